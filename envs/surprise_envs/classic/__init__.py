@@ -1,0 +1,1 @@
+"""Tasks whose physics is a few lines of arithmetic."""

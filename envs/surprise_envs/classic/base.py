@@ -1,0 +1,109 @@
+"""The single and the vector env around one physics function."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from types import ModuleType
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from surprise_envs.actions import checked
+from surprise_envs.classic.canvas import Canvas
+from surprise_envs.vector import NativeVectorEnv
+
+TIME_STEP = 0.05
+
+
+class ClassicEnv(gym.Env, ABC):
+    """A task with one force as its action and its whole state as its observation."""
+
+    metadata = {"render_modes": ["human", "rgb_array"], "render_fps": round(1 / TIME_STEP)}  # noqa: RUF012
+    max_force: float
+    state_size: int
+    view: tuple[float, float, float, float]  # left, right, bottom, top
+
+    def __init__(self, render_mode: str | None = None) -> None:
+        if render_mode not in (None, *self.metadata["render_modes"]):
+            raise ValueError(f"render_mode must be 'human', 'rgb_array' or None, got {render_mode!r}.")
+        self.render_mode = render_mode
+        self.action_space = gym.spaces.Box(-self.max_force, self.max_force, (1,), np.float32)
+        largest = float(np.finfo(np.float32).max)
+        self.observation_space = gym.spaces.Box(-largest, largest, (self.state_size,), np.float32)
+        self.state: Sequence[float] = ()
+        self._canvas: Canvas | None = None
+
+    @staticmethod
+    @abstractmethod
+    def initial_state(rng: np.random.Generator) -> np.ndarray:
+        """Draw the state in which an episode starts."""
+
+    @staticmethod
+    @abstractmethod
+    def advance(xp: ModuleType, state: Any, force: Any) -> tuple[Any, Any, Any]:
+        """The next state, whether it is rewarded and whether it ends the episode.
+
+        ``xp`` is ``math`` where the entries of ``state`` are floats, ``numpy`` where they are arrays.
+        """
+
+    @abstractmethod
+    def draw(self, canvas: Canvas) -> None:
+        """Draw the present state and the goal."""
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        super().reset(seed=seed)
+        self.state = self.initial_state(self.np_random).tolist()
+        if self.render_mode == "human":
+            self.render()
+        return np.array(self.state, np.float32), {}
+
+    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        force = min(max(checked(action, (1,)).item(), -self.max_force), self.max_force)
+        self.state, rewarded, terminated = self.advance(math, self.state, force)
+        if self.render_mode == "human":
+            self.render()
+        return np.array(self.state, np.float32), float(rewarded), bool(terminated), False, {}
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            return None
+        if self._canvas is None:
+            self._canvas = Canvas(*self.view)
+        self._canvas.clear()
+        self.draw(self._canvas)
+        if self.render_mode == "human":
+            self._canvas.show(self.metadata["render_fps"])
+            return None
+        return self._canvas.pixels()
+
+    def close(self) -> None:
+        if self._canvas is not None and self.render_mode == "human":
+            self._canvas.close_window()
+        self._canvas = None
+
+
+class ClassicVectorEnv(NativeVectorEnv):
+    """Runs a classic task's physics on arrays."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.state = np.zeros((self.single.state_size, self.num_envs))
+
+    def _start(self, indices: np.ndarray, states: list[Any]) -> None:
+        self.state.T[indices] = states
+
+    def _advance(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        limit = self.single.max_force
+        forces = np.minimum(np.maximum(actions[:, 0].astype(float), -limit), limit)
+        state, rewarded, terminated = self.single.advance(np, self.state, forces)
+        self.state = np.array(state)
+        return rewarded.astype(float), terminated
+
+    def _observe(self) -> np.ndarray:
+        return self.state.T.astype(np.float32, order="C")
+
+    def _pose(self, index: int) -> None:
+        self.single.state = self.state[:, index].tolist()

@@ -1,0 +1,50 @@
+"""Will the agent travel when the dynamics are the same everywhere?"""
+
+from typing import Any
+from xml.etree import ElementTree
+
+import mujoco
+
+from surprise_envs.locomotion.base import TORSO, LocomotionEnv, LocomotionVectorEnv, add_goal
+
+GOAL_DISTANCE = 2.0
+GEAR = 50.0
+
+
+class SparseSwimmerEnv(LocomotionEnv):
+    """Swim either way. Pays 1 + |x velocity| a step while the centre of mass is past |x| = 2."""
+
+    metadata = {"render_modes": ["human", "rgb_array"], "render_fps": 20}  # noqa: RUF012
+    model_file = "swimmer.xml"
+    substeps = 5
+    hidden_positions = 0
+    camera = {  # noqa: RUF012
+        "type": mujoco.mjtCamera.mjCAMERA_TRACKING,
+        "trackbodyid": TORSO,
+        "distance": 6.5,
+        "elevation": -60.0,
+    }
+
+    def build(self, xml: ElementTree.Element) -> mujoco.MjModel:
+        spec = mujoco.MjSpec.from_string(ElementTree.tostring(xml, "unicode"))
+        spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+        for joint in spec.joints:
+            joint.armature = 0.0
+        for motor in spec.actuators:
+            motor.gear[0] = GEAR
+        # A batch computes the centre's velocity only for a sensor that reads it.
+        spec.add_sensor(
+            type=mujoco.mjtSensor.mjSENS_SUBTREELINVEL, objtype=mujoco.mjtObj.mjOBJ_BODY, objname="torso"
+        )
+        for side in (-1, 1):
+            add_goal(spec, [side * (GOAL_DISTANCE + 19), 0, -0.1], [19, 40, 0.01])
+        return spec.compile()
+
+    @staticmethod
+    def reward(data: Any) -> Any:
+        arrived = abs(data.subtree_com[..., TORSO, 0]) > GOAL_DISTANCE
+        return arrived * (1 + abs(data.subtree_linvel[..., TORSO, 0]))
+
+
+class SparseSwimmerVectorEnv(LocomotionVectorEnv):
+    single_env_class = SparseSwimmerEnv

@@ -1,0 +1,32 @@
+"""Surprise as an exploration bonus for unmodified Stable-Baselines3 agents.
+
+Importing this package also registers the ``surprise/...`` tasks.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import surprise_envs  # noqa: F401
+
+if TYPE_CHECKING:
+    from surprise_wrappers import vector
+    from surprise_wrappers.callback import IntrinsicRewardCallback
+    from surprise_wrappers.wrappers.single import IntrinsicRewardWrapper
+    from surprise_wrappers.wrappers.vec_env import VecIntrinsicRewardWrapper
+
+__all__ = ["IntrinsicRewardCallback", "IntrinsicRewardWrapper", "VecIntrinsicRewardWrapper", "vector"]
+
+# Exports load on first use, because importing torch and SB3 takes over a second.
+_HOMES = {
+    "IntrinsicRewardCallback": "callback",
+    "IntrinsicRewardWrapper": "wrappers.single",
+    "VecIntrinsicRewardWrapper": "wrappers.vec_env",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "vector":
+        return import_module(f"{__name__}.vector")
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,104 @@
+"""Logging, checkpoints, and the way in for the RL Zoo."""
+
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from stable_baselines3.common.callbacks import BaseCallback
+
+from surprise_wrappers.bonuses import make_bonus
+from surprise_wrappers.config import Settings
+from surprise_wrappers.wrappers.base import WRAPPED_TWICE, BonusWrapper
+from surprise_wrappers.wrappers.stack import find_bonus, insert_bonus, match_depth
+
+STATE_ATTRIBUTE = "intrinsic_reward_state"
+CHECKPOINT_ROW_BYTES = 2**22
+
+
+class _LiveState:
+    """Pickles as plain bytes, so every save of the agent is current and loads without this package."""
+
+    __slots__ = ("wrapper",)
+
+    def __init__(self, wrapper: BonusWrapper) -> None:
+        self.wrapper = wrapper
+
+    def __bytes__(self) -> bytes:
+        return self.wrapper._dump_bytes(CHECKPOINT_ROW_BYTES)
+
+    def __reduce__(self) -> tuple[type, tuple[bytes]]:
+        return bytes, (bytes(self),)
+
+
+def _family(callback: Any) -> Iterator[Any]:
+    if callback is not None:
+        yield callback
+        for child in getattr(callback, "callbacks", [getattr(callback, "callback", None)]):
+            yield from _family(child)
+
+
+class IntrinsicRewardCallback(BaseCallback):
+    """Logs the bonus under ``intrinsic/``, and keeps the model's state in the agent's zip.
+
+    With no options it follows the wrapper that is already on the training env. Given any of the
+    wrapper's options, it puts a ``VecIntrinsicRewardWrapper`` on the training env itself.
+    """
+
+    def __init__(self, verbose: int = 0, **options: Any) -> None:
+        super().__init__(verbose)
+        make_bonus(Settings.parse(options))  # report a wrong option now, not once training starts
+        self.options = options
+        self.first_reward_step: int | None = None
+        self._bonuses: list[float] = []
+
+    def _init_callback(self) -> None:
+        wrapper = find_bonus(self.training_env)
+        if wrapper is None:
+            if not self.options:
+                raise ValueError(
+                    "The training env pays no bonus. Wrap it in VecIntrinsicRewardWrapper, or give this "
+                    "callback a bonus, as in IntrinsicRewardCallback(bonus='auto'), and it will do so."
+                )
+            wrapper = insert_bonus(self.model, self.options)
+        elif self.options and Settings.parse(self.options) != wrapper.curiosity.settings:
+            raise ValueError(f"{WRAPPED_TWICE} Without options, the callback only logs and saves.")
+        self.wrapper = wrapper
+
+        saved = getattr(self.model, STATE_ATTRIBUTE, None)
+        # A wrapper that has learned or loaded anything already is the user's choice over the zip.
+        if saved is not None and not wrapper.curiosity.transitions_seen:
+            wrapper._load_bytes(bytes(saved), f"The agent's {STATE_ATTRIBUTE}")
+        setattr(self.model, STATE_ATTRIBUTE, _LiveState(wrapper))
+
+        normalize = self.model.get_vec_normalize_env()
+        if normalize is not None and normalize.norm_reward:
+            warnings.warn(
+                "VecNormalize rescales the reward with the bonus in it. While the task pays nothing, that "
+                "magnifies the bonus whatever eta is. Pass norm_reward=False to keep its size.",
+                stacklevel=2,
+            )
+
+    def _on_training_start(self) -> None:
+        for callback in _family(self.locals.get("callback")):
+            if (eval_env := getattr(callback, "eval_env", None)) is not None:
+                match_depth(self.training_env, eval_env)
+
+    def _on_step(self) -> bool:
+        infos = self.locals["infos"]
+        self._bonuses += [info["intrinsic_reward"] for info in infos]
+        if self.first_reward_step is None and max([info["extrinsic_reward"] for info in infos]) > 0:
+            self.first_reward_step = self.num_timesteps
+        return True
+
+    def _on_rollout_end(self) -> None:
+        bonuses, self._bonuses = self._bonuses, []
+        curiosity = self.wrapper.curiosity
+        if bonuses:
+            self.logger.record_mean("intrinsic/bonus_mean", float(np.mean(bonuses)))
+            self.logger.record_mean("intrinsic/bonus_abs_mean", float(np.abs(bonuses).mean()))
+        self.logger.record("intrinsic/eta", curiosity.settings.eta)
+        if curiosity.loss is not None:
+            self.logger.record("intrinsic/model_loss", curiosity.loss)
+        if self.first_reward_step is not None:
+            self.logger.record("intrinsic/first_reward_step", self.first_reward_step)

@@ -1,0 +1,1 @@
+"""The memory that the dynamics model is fitted on."""

@@ -1,0 +1,113 @@
+"""The saved form of a wrapper's state: a NumPy ``.npz`` archive with a JSON header. See docs/saving.md."""
+
+import io
+import json
+import os
+import uuid
+import zipfile
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from surprise_wrappers.curiosity import Curiosity
+from surprise_wrappers.dynamics.adam import AdamFit
+from surprise_wrappers.dynamics.model import DynamicsModel
+from surprise_wrappers.dynamics.units import Moments
+from surprise_wrappers.scaling import Scale
+
+FORMAT, VERSION = "surprise-wrappers state", 1
+_COUNTERS = ("transitions_seen", "transitions_stored", "fits", "loss")
+_MODEL_FIELDS = ("weights", "centre", "scale")
+
+Identity = dict[str, Any]  # what must be equal for a state to mean the same in another wrapper
+
+
+def write(file: IO[bytes], core: Curiosity, identity: Identity, max_row_bytes: int | None = None) -> None:
+    """Write everything, or with ``max_row_bytes`` an even sample of the transitions that fits in it."""
+    width, dtype = core.layout.width, core.architecture.dtype
+    waiting = np.concatenate([np.empty((0, width), dtype), *core.waiting], dtype=dtype)
+    ages = np.arange(len(core.memory))
+    if max_row_bytes is not None:
+        waiting = waiting[max(0, len(waiting) - max_row_bytes // 2 // (width * dtype.itemsize)) :]
+        room = (max_row_bytes - waiting.nbytes) // (4 * width)
+        ages = np.linspace(0, len(ages) - 1, min(len(ages), room)).round().astype(int)
+    header = {
+        "format": FORMAT,
+        "version": VERSION,
+        "identity": identity,
+        "rng": core.rng.bit_generator.state,
+        "scale": core.scale,
+        **{name: getattr(core, name) for name in _COUNTERS},
+    }
+    arrays: dict[str, Any] = {"waiting": waiting, "memory": core.memory.take(ages).cpu().numpy()}
+    if core.moments is not None:
+        arrays |= {f"moments_{name}": value for name, value in vars(core.moments).items()}
+    if core.fit is not None:
+        arrays |= {"adam_state": core.fit.state.cpu().numpy(), "adam_steps": core.fit.steps.cpu().numpy()}
+        arrays |= {
+            f"model_{name}": np.stack([getattr(m, name) for m in core.models]) for name in _MODEL_FIELDS
+        }
+    np.savez(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+
+
+def write_atomically(path: Path, core: Curiosity, identity: Identity) -> None:
+    """Whatever happens, ``path`` holds either its old contents or all of the new."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
+    try:
+        with draft.open("wb") as file:
+            write(file, core, identity)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def read(data: bytes, source: str, like: Curiosity, identity: Identity) -> Curiosity:
+    """A new core with the settings of ``like`` and the saved state."""
+    try:
+        with np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False) as archive:
+            arrays = dict(archive)
+        header = json.loads(arrays["header"].tobytes())
+        if header["format"] != FORMAT:
+            raise ValueError("wrong format name")
+    except (zipfile.BadZipFile, ValueError, LookupError, EOFError, OSError, RuntimeError) as error:
+        raise ValueError(f"{source} is damaged, or was not written by save_state ({error}).") from error
+    if header["version"] > VERSION:
+        raise ValueError(
+            f"{source} has format version {header['version']}. Upgrade surprise-wrappers to read it."
+        )
+    for name, ours in json.loads(json.dumps(identity)).items():
+        if (theirs := header["identity"][name]) != ours:
+            raise ValueError(
+                f"{source} was saved with a different {name}: {theirs!s:.200} there, {ours!s:.200} here. "
+                "Build the wrapper with the env and options that saved it."
+            )
+    core = Curiosity(like.settings, like.layout, like.architecture.dtype)
+    try:
+        _restore(core, header, arrays)
+    except LookupError as error:
+        raise ValueError(f"{source} is damaged: it lacks {error}.") from error
+    if (held := len(arrays["memory"])) > core.memory.capacity:
+        raise ValueError(
+            f"{source} holds {held:,} transitions, but this wrapper has room for {core.memory.capacity:,}. "
+            "Raise buffer_size or max_memory."
+        )
+    return core
+
+
+def _restore(core: Curiosity, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
+    for name in _COUNTERS:
+        setattr(core, name, header[name])
+    core.rng.bit_generator.state = header["rng"]
+    core.scale = header["scale"] and Scale(*header["scale"])
+    core.waiting = [arrays["waiting"]]
+    core.memory.add(arrays["memory"])
+    if core.transitions_stored:
+        core.moments = Moments(*(arrays[f"moments_{name}"] for name in Moments.__dataclass_fields__))
+    if core.fits:
+        core.fit = AdamFit(core.architecture, arrays["adam_state"], arrays["adam_steps"].item())
+        saved = zip(*(arrays[f"model_{name}"] for name in _MODEL_FIELDS), strict=True)
+        core.models.extend(DynamicsModel(core.architecture, *fields) for fields in saved)

@@ -1,0 +1,131 @@
+"""The real RL Zoo, with our configs."""
+
+import importlib
+import io
+import json
+import pkgutil
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from helpers import python
+from stable_baselines3.common.save_util import load_from_zip_file
+from surprise_envs import task_ids
+
+import zoo_configs
+
+CAR = "surprise/SparseMountainCar-v0"
+SHORT = ["--hyperparams", "n_envs:2", "n_steps:500", "--eval-episodes", 1]
+
+
+def zoo(command, folder, env_id, *arguments, algo="trpo", check=True):
+    common = ["--algo", algo, "--env", env_id, "--gym-packages", "surprise_envs", "-f", "logs", "--seed", 0]
+    return python("-m", f"rl_zoo3.{command}", *common, *arguments, cwd=folder, check=check)
+
+
+def state_in(path):
+    with np.load(io.BytesIO(load_from_zip_file(path)[0]["intrinsic_reward_state"])) as archive:
+        return json.loads(archive["header"].tobytes())
+
+
+def test_configs_differ_in_the_bonus_alone():
+    names = {module.name for module in pkgutil.iter_modules(zoo_configs.__path__)} - {"table"}
+    bonuses = ["auto", "surprisal", "learning_progress"]
+    assert names == {f"{algo}_{arm}" for algo in ("trpo", "ppo") for arm in (*bonuses, "plain")}
+    for algo in ("trpo", "ppo"):
+        plain = importlib.import_module(f"zoo_configs.{algo}_plain").hyperparams
+        assert plain.keys() == {*task_ids(), "default"}
+        for bonus in bonuses:
+            table = importlib.import_module(f"zoo_configs.{algo}_{bonus}").hyperparams
+            for env_id in plain:
+                table[env_id].clear()  # as the zoo does while it reads
+                callback = [{"surprise_wrappers.IntrinsicRewardCallback": {"bonus": bonus}}]
+                assert table[env_id] == {**plain[env_id], "callback": callback}
+
+
+def test_train_checkpoint_resume_and_enjoy(tmp_path):
+    """MountainCar-v0 takes the default entry, and an untrained agent's return is exactly -200."""
+    config = ["--conf-file", "zoo_configs.trpo_learning_progress"]
+    output = zoo(
+        "train",
+        tmp_path,
+        "MountainCar-v0",
+        *config,
+        "-n",
+        7000,
+        "--save-freq",
+        6000,
+        "--eval-freq",
+        6500,
+        *SHORT,
+    )
+    assert set(re.findall(r"ep_rew_mean +\| (\S+)", output.stdout)) == {"-200"}
+    assert float(re.findall(r"bonus_abs_mean +\| (\S+)", output.stdout)[-1]) > 0
+    run = tmp_path / "logs/trpo/MountainCar-v0_1"
+    assert np.load(run / "evaluations.npz")["results"].tolist() == [[-200]]
+    # Evaluation added nothing to these counts.
+    for name, seen in [("rl_model_6000_steps", 6000), ("best_model", 6500), ("MountainCar-v0", 7000)]:
+        assert state_in(run / name)["transitions_seen"] == seen
+
+    output = zoo("enjoy", tmp_path, "MountainCar-v0", "--no-render", "-n", 6000)
+    assert re.findall(r"Episode Reward: (\S+)", output.stdout) == ["-200.00"] * 30
+
+    zoo("train", tmp_path, "MountainCar-v0", *config, "-n", 3000, "-i", run / "MountainCar-v0.zip", *SHORT)
+    resumed = state_in(tmp_path / "logs/trpo/MountainCar-v0_2/MountainCar-v0")
+    assert (resumed["transitions_seen"], resumed["fits"]) == (10_000, 2)
+
+
+def test_subprocesses_on_a_mujoco_task(tmp_path):
+    config = ["--conf-file", "zoo_configs.ppo_auto", "--vec-env", "subproc"]
+    zoo("train", tmp_path, "surprise/SparseHalfCheetah-v0", *config, "-n", 6000, *SHORT, algo="ppo")
+    assert state_in(next(tmp_path.glob("logs/ppo/*/surprise*.zip")))["fits"] == 1
+    assert [path.name for path in tmp_path.iterdir()] == ["logs"]
+
+
+def test_optimize_scores_the_task(tmp_path):
+    search = ["-optimize", "--n-trials", 2, "--no-optim-plots", "--optimization-log-path", "trials"]
+    zoo(
+        "train",
+        tmp_path,
+        "MountainCar-v0",
+        "--conf-file",
+        "zoo_configs.trpo_surprisal",
+        "-n",
+        6000,
+        *search,
+        *SHORT,
+    )
+    assert pd.read_csv(next(tmp_path.glob("logs/trpo/report*.csv")))["value"].tolist() == [-200, -200]
+    assert state_in(tmp_path / "trials/trial_1/best_model")["fits"] == 1
+
+
+def own_config(folder, lines):
+    (folder / "own.yml").write_text(f"{CAR}:\n  policy: MlpPolicy\n  n_timesteps: 300\n{lines}")
+    return ["--conf-file", "own.yml"]
+
+
+def test_a_users_own_yaml_with_an_off_policy_agent(tmp_path):
+    lines = """
+  learning_starts: 280
+  callback:
+    - surprise_wrappers.IntrinsicRewardCallback:
+        eta: 1e-1
+        train_freq: 1e2
+"""
+    assert yaml.safe_load(lines)["callback"][0]["surprise_wrappers.IntrinsicRewardCallback"]["eta"] == "1e-1"
+    zoo("train", tmp_path, CAR, *own_config(tmp_path, lines), algo="sac")
+    assert state_in(next(tmp_path.glob("logs/sac/*/surprise*.zip")))["fits"] == 3
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "vec_env_wrapper: surprise_wrappers.VecIntrinsicRewardWrapper",
+        "env_wrapper: surprise_wrappers.IntrinsicRewardWrapper",
+    ],
+)
+def test_the_zoos_wrapper_keys_are_refused(line, tmp_path):
+    result = zoo("train", tmp_path, CAR, *own_config(tmp_path, f"  {line}"), check=False)
+    assert result.returncode and "surprise_wrappers.IntrinsicRewardCallback: {bonus: auto}" in result.stderr
