@@ -7,6 +7,8 @@ import torch
 from gymnasium import spaces
 from torch.nn import functional
 
+from surprise_wrappers.torch_mode import own_mode
+
 FEATURES = 64
 CHANNELS = 16
 SMALLEST_SIDE = 7
@@ -51,7 +53,8 @@ class ImageEncoder:
     def __call__(self, frames: np.ndarray) -> np.ndarray:
         """(n, pixels) bytes -> (n, FEATURES) floats."""
         # Slices keep the float copy of a wide batch small.
-        return np.concatenate([self._encode(frames[i : i + 64]) for i in range(0, len(frames), 64)])
+        with own_mode(self._device):
+            return np.concatenate([self._encode(frames[i : i + 64]) for i in range(0, len(frames), 64)])
 
     def _encode(self, frames: np.ndarray) -> np.ndarray:
         x = torch.from_numpy(np.require(frames, requirements="CW")).to(self._device)

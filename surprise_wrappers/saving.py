@@ -15,6 +15,7 @@ from surprise_wrappers.dynamics.adam import AdamFit
 from surprise_wrappers.dynamics.model import DynamicsModel
 from surprise_wrappers.dynamics.units import Moments
 from surprise_wrappers.scaling import Scale
+from surprise_wrappers.torch_mode import own_mode
 
 FORMAT, VERSION = "surprise-wrappers state", 1
 _COUNTERS = ("transitions_seen", "transitions_stored", "fits", "loss")
@@ -43,11 +44,9 @@ def write(file: IO[bytes], core: Curiosity, identity: Identity, max_row_bytes: i
     arrays: dict[str, Any] = {"waiting": waiting, "memory": core.memory.take(ages).cpu().numpy()}
     if core.moments is not None:
         arrays |= {f"moments_{name}": value for name, value in vars(core.moments).items()}
-    if core.fit is not None:
+    if core.fit is not None and core.model is not None:
         arrays |= {"adam_state": core.fit.state.cpu().numpy(), "adam_steps": core.fit.steps.cpu().numpy()}
-        arrays |= {
-            f"model_{name}": np.stack([getattr(m, name) for m in core.models]) for name in _MODEL_FIELDS
-        }
+        arrays |= {f"model_{name}": getattr(core.model, name) for name in _MODEL_FIELDS}
     np.savez(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
 
 
@@ -85,9 +84,10 @@ def read(data: bytes, source: str, like: Curiosity, identity: Identity) -> Curio
                 f"{source} was saved with a different {name}: {theirs!s:.200} there, {ours!s:.200} here. "
                 "Build the wrapper with the env and options that saved it."
             )
-    core = Curiosity(like.settings, like.layout, like.architecture.dtype)
+    core = Curiosity(like.settings, like.layout, like.architecture.dtype, like.num_envs)
     try:
-        _restore(core, header, arrays)
+        with own_mode(core.architecture.device):
+            _restore(core, header, arrays)
     except LookupError as error:
         raise ValueError(f"{source} is damaged: it lacks {error}.") from error
     if (held := len(arrays["memory"])) > core.memory.capacity:
@@ -109,5 +109,4 @@ def _restore(core: Curiosity, header: dict[str, Any], arrays: dict[str, np.ndarr
         core.moments = Moments(*(arrays[f"moments_{name}"] for name in Moments.__dataclass_fields__))
     if core.fits:
         core.fit = AdamFit(core.architecture, arrays["adam_state"], arrays["adam_steps"].item())
-        saved = zip(*(arrays[f"model_{name}"] for name in _MODEL_FIELDS), strict=True)
-        core.models.extend(DynamicsModel(core.architecture, *fields) for fields in saved)
+        core.model = DynamicsModel(core.architecture, *(arrays[f"model_{name}"] for name in _MODEL_FIELDS))

@@ -25,4 +25,4 @@ class Scale(NamedTuple):
         return cls(*map(float, (low, high, raw.clip(low, high).mean(), deviation)))
 
     def apply(self, raw: np.ndarray, eta: float) -> np.ndarray:
-        return (np.minimum(np.maximum(raw, self.low), self.high) - self.centre) * (eta / self.deviation)
+        return (raw.clip(self.low, self.high) - self.centre) * (eta / self.deviation)

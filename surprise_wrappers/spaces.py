@@ -1,8 +1,10 @@
 """Any supported space -> flat arrays: real-valued columns first, then class indices."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial, reduce
+from operator import getitem
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from surprise_wrappers import images
 from surprise_wrappers.config import suggestion
 
 Path = tuple[Any, ...]
+Writer = Callable[[Any], None]
 
 
 @dataclass
@@ -20,7 +23,7 @@ class _Part:
     """One array inside a value of the space, and how it becomes columns."""
 
     path: Path
-    size: int
+    shape: tuple[int, ...]
     entries: np.ndarray | None = None  # those that the model sees; None for all
     classes: np.ndarray | None = None  # per column; None for real values
     start: np.ndarray | None = None  # each column's first class; None where all are 0
@@ -30,17 +33,23 @@ class _Part:
     def width(self) -> int:
         if self.image is not None:
             return images.FEATURES
-        return self.size if self.entries is None else len(self.entries)
+        return math.prod(self.shape) if self.entries is None else len(self.entries)
 
-    def columns(self, value: Any, count: int) -> np.ndarray:
-        for key in self.path:
-            value = value[key]
-        flat = np.asarray(value).reshape(count, self.size)
+    def writer(self, out: np.ndarray) -> Writer:
+        """A function that fills ``out``, of shape (n, width), from a value of the whole space."""
+        if self.entries is None and self.start is None and self.image is None:
+            write = partial(out.reshape(len(out), *self.shape).__setitem__, ...)
+        else:
+            write = partial(self._convert, out)
+        return (lambda value: write(reduce(getitem, self.path, value))) if self.path else write
+
+    def _convert(self, out: np.ndarray, value: Any) -> None:
+        flat = np.asarray(value).reshape(len(out), -1)
         if self.entries is not None:
             flat = flat[:, self.entries]
         if self.start is not None:
             flat = flat - self.start
-        return flat if self.image is None else self.image(flat)
+        out[...] = flat if self.image is None else self.image(flat)
 
 
 def _name(path: Path) -> str:
@@ -89,7 +98,7 @@ def _part(field: str, path: Path, space: spaces.Space, entries: Any, device: tor
             "is not supported. The supported spaces are Box, Discrete, MultiDiscrete, MultiBinary, and "
             f"Dict and Tuple of them. {remedy} it with a wrapper."
         )
-    part = _Part(path, math.prod(space.shape or ()), entries)
+    part = _Part(path, space.shape or (), entries)
     chosen = slice(None) if entries is None else entries
     if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
         classes = space.n if isinstance(space, spaces.Discrete) else space.nvec
@@ -103,7 +112,7 @@ def _part(field: str, path: Path, space: spaces.Space, entries: Any, device: tor
 
 
 class Encoder:
-    """Flattens values of one space. It has no state, and its result never shares the env's memory."""
+    """Flattens values of one space into rows of ``width`` columns. It has no state."""
 
     def __init__(
         self, field: str, space: spaces.Space, device: torch.device, keys: Sequence[str] | None = None
@@ -133,16 +142,16 @@ class Encoder:
             for part, (path, leaf, entries) in zip(parts, leaves, strict=True)
         ]
 
-    def __call__(self, value: Any, count: int) -> np.ndarray:
-        """A batch of ``count`` values, or with a count of 1 a single value -> (count, width)."""
-        try:
-            if len(self._parts) == 1:
-                return self._parts[0].columns(value, count).astype(self.dtype, order="C")
-            return np.concatenate([part.columns(value, count) for part in self._parts], 1, dtype=self.dtype)
-        except (ValueError, LookupError, TypeError) as error:
-            raise ValueError(
-                f"The {self.field} does not match the env's {self.field} space: {error}"
-            ) from error
+    def writer(self, out: np.ndarray) -> Writer:
+        """A function that fills ``out`` from a batch of ``len(out)`` values, or one row from a single value."""
+        edges = np.cumsum([part.width for part in self._parts])[:-1]
+        writers = [part.writer(view) for part, view in zip(self._parts, np.split(out, edges, 1), strict=True)]
+
+        def write(value: Any) -> None:
+            for write_part in writers:
+                write_part(value)
+
+        return writers[0] if len(writers) == 1 else write
 
     def entry_name(self, column: int) -> str:
         """What the user calls a column."""

@@ -46,7 +46,7 @@ class Transitions:
 
     layout: Layout
     rows: np.ndarray  # (n, layout.width)
-    rewards: np.ndarray | None = None  # (n,), the task's
+    rewards: Any = None  # n floats, the task's
     dones: Any = None  # n truth values: terminated or truncated
     env_indices: np.ndarray | None = None  # (n,)
     infos: Any = None  # of all envs: a sequence of dicts, or a Gymnasium vector env's dict of arrays

@@ -42,8 +42,8 @@ class IntrinsicRewardWrapper(BonusWrapper, VectorWrapper):
         return obs, infos
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        recorder, count = self._recorder, self._num_envs
-        encoded = recorder.encode_action(actions, count)
+        recorder = self._recorder
+        recorder.act(actions)
         obs, rewards, terminated, truncated, infos = self.env.step(actions)
         if not isinstance(infos, dict):
             raise TypeError("The bonus needs infos as a dict of arrays. Put DictInfoToList outside it.")
@@ -55,16 +55,16 @@ class IntrinsicRewardWrapper(BonusWrapper, VectorWrapper):
         final_obs = {index: infos["final_obs"][index] for index in ended} if same_step else None
         task_rewards = np.array(rewards, float)
         try:
-            batch = recorder.step(encoded, obs, task_rewards, dones, infos, final_obs)
+            batch = recorder.step(obs, task_rewards, dones, infos, final_obs)
         finally:
             if ended and not same_step:
                 recorder.skip_next(dones)
-        paid, bonuses = self._pay(batch, task_rewards)
-        everyone = np.ones(count, dtype=bool)
+        bonuses = self._bonuses(batch)
+        everyone = np.ones(len(bonuses), dtype=bool)
         rewards_info = {
             "extrinsic_reward": task_rewards,
             "_extrinsic_reward": everyone,
             "intrinsic_reward": bonuses.astype(float),
             "_intrinsic_reward": everyone,
         }
-        return obs, paid, terminated, truncated, infos | rewards_info
+        return obs, self._mix(task_rewards, bonuses), terminated, truncated, infos | rewards_info

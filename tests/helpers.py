@@ -85,7 +85,7 @@ class Spy:
     def __init__(self, value=1.0):
         self.value, self.batches = value, []
 
-    def __call__(self, batch, models):
+    def __call__(self, batch, model):
         self.batches.append(batch)
         return np.full(len(batch), self.value)
 

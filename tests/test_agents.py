@@ -1,5 +1,7 @@
 """Unmodified agents get the bonus, on our test envs and on envs from other projects."""
 
+from copy import deepcopy
+
 import ale_py
 import gymnasium as gym
 import gymnasium_robotics
@@ -48,7 +50,9 @@ def test_the_bonus_reaches_the_buffer(algorithm, way):
         return env
 
     env, callback = with_bonus(way, make, hundred_a_step())
-    agent = algorithm("MlpLstmPolicy" if algorithm is RecurrentPPO else "MlpPolicy", env, **AGENTS[algorithm])
+    agent = algorithm(
+        "MlpLstmPolicy" if algorithm is RecurrentPPO else "MlpPolicy", env, **deepcopy(AGENTS[algorithm])
+    )
     before = agent.policy.parameters_to_vector()
     agent.learn(32, callback)
     if AGENTS[algorithm] is OFF_POLICY:
@@ -67,7 +71,7 @@ def test_her_keeps_the_bonus_or_is_refused(way):
             way, lambda: gym.make("PointMaze_UMaze-v3", max_episode_steps=5), hundred_a_step(), 1
         )
         her = {"replay_buffer_class": HerReplayBuffer, "replay_buffer_kwargs": buffer_options}
-        return SAC("MultiInputPolicy", env, seed=0, **her, **OFF_POLICY).learn(30, callback)
+        return SAC("MultiInputPolicy", env, seed=0, **her, **deepcopy(OFF_POLICY)).learn(30, callback)
 
     rewards = train(copy_info_dict=True).replay_buffer.sample(200).rewards
     assert set(rewards.ravel().tolist()) - {0, 1} == {100, 101}  # only the first step has no bonus

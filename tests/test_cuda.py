@@ -42,9 +42,9 @@ def test_scoring_on_the_gpu_agrees_with_the_host():
     play(env := wrap("wide", "cuda"), 150)
     core = env.curiosity
     batch = Transitions(core.layout, np.concatenate(core.waiting))
-    on_host = core.score(batch)
+    on_host = core.model.surprisals(batch)[0]
     core.architecture.host_rows = 0
-    assert core.score(batch) == pytest.approx(on_host, abs=1e-3)
+    assert core.model.surprisals(batch)[0] == pytest.approx(on_host, rel=1e-4)
 
 
 @pytest.mark.parametrize(("source", "target"), [("cuda", "cpu"), ("cpu", "cuda")])

@@ -25,6 +25,12 @@ def make_core(layout, **options):
     return Curiosity(Settings.parse({"seed": 0, "device": "cpu", **options}), layout, FLOAT)
 
 
+def constant(model):
+    """What ``surprisals`` leaves out of the log density."""
+    layout = model.architecture.layout
+    return np.log(model.scale[layout.change_start :][: layout.real_obs_width] * math.sqrt(2 * math.pi)).sum()
+
+
 def linear_world(rng, n, noise=0.5):
     """s' = s + a + noise, in two dimensions."""
     obs, actions = rng.normal(size=(2, n, 2))
@@ -57,15 +63,17 @@ def test_surprisal_is_the_log_density_of_torch_distributions(host_rows):
     for entry, values in enumerate(logits, 2):
         expected -= Categorical(logits=values).log_prob(after[:, entry])
 
-    model = DynamicsModel(architecture, weights, centre, scale)
-    assert model.surprisal(Transitions(layout, rows)) == approx(expected.numpy(), rel=1e-4)
+    model = DynamicsModel(architecture, [weights], centre, scale)
+    ours = model.surprisals(Transitions(layout, rows))[0] + constant(model)
+    assert ours == approx(expected.numpy(), rel=1e-4)
 
 
 def test_the_fit_reaches_the_entropy_of_a_gaussian_world():
     rng, core = np.random.default_rng(0), make_core(Layout(2, 2), gradient_steps=500)
-    core.observe(linear_world(rng, 5000))
+    core.observe(linear_world(rng, 50_000))
     entropy = math.log(2 * math.pi * math.e * 0.5**2)
-    assert core.models[0].surprisal(linear_world(rng, 20_000)).mean() == approx(entropy, abs=0.04)
+    surprisal = core.model.surprisals(linear_world(rng, 20_000))[0].mean() + constant(core.model)
+    assert surprisal == approx(entropy, abs=0.04)
 
 
 def test_the_fit_reaches_the_probabilities_of_a_discrete_world():
@@ -75,7 +83,7 @@ def test_the_fit_reaches_the_probabilities_of_a_discrete_world():
     core = make_core(layout, gradient_steps=500)
     core.observe(Transitions(layout, np.stack([obs, actions, next_obs - obs], 1)))
     cases = Transitions(layout, np.array([[2.0, 1, -2], [2, 1, 0], [1, 0, 0], [1, 0, 1]]))
-    assert np.exp(-core.models[0].surprisal(cases)) == approx([0.8, 0.2, 1, 0], abs=0.05)
+    assert np.exp(-core.model.surprisals(cases)[0]) == approx([0.8, 0.2, 1, 0], abs=0.05)
 
 
 @pytest.mark.parametrize("lag", [1, 3])
@@ -85,14 +93,18 @@ def test_learning_progress_compares_models_lag_fits_apart(lag):
     probe, history = linear_world(rng, 9), []
     for _ in range(6):
         core.observe(linear_world(rng, 32))
-        history.append(core.models[0].surprisal(probe))
-    assert core.bonus(probe, core.models) == approx(history[-1 - lag] - history[-1])
+        history.append(core.fit.weights())
+    before, now = (
+        DynamicsModel(core.architecture, [weights], core.model.centre, core.model.scale).surprisals(probe)[0]
+        for weights in (history[-1 - lag], history[-1])
+    )
+    assert core.bonus(probe, core.model) == approx(before - now)
 
 
 @pytest.mark.parametrize("bonus", ["surprisal", "learning_progress"])
 def test_the_bonus_is_centred_and_has_a_deviation_of_eta(bonus):
-    batch = linear_world(np.random.default_rng(0), 5000)
-    core = make_core(batch.layout, bonus=bonus, eta=0.2, clip=100)
+    batch = linear_world(np.random.default_rng(0), 1000)
+    core = make_core(batch.layout, train_freq=1000, bonus=bonus, eta=0.2, clip=100)
     assert not core.score(batch).any()
     core.observe(batch)
     assert (core.score(batch).mean(), core.score(batch).std()) == approx((0, 0.2), abs=1e-4)
@@ -136,3 +148,33 @@ def test_memory_is_a_queue_that_grows_as_needed(seed):
         everything += rows.tolist()
         assert memory.take(np.arange(len(memory))).tolist() == everything[-capacity:]
         assert len(memory._rows) <= min(capacity, 4 * len(everything))
+
+
+@pytest.mark.parametrize("bonus", ["surprisal", "learning_progress"])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("num_envs", [1, 7, 700])
+@pytest.mark.parametrize(
+    "layout",
+    [Layout(3, 1), Layout(200, 2), Layout(2, 1, (), (3,)), Layout(4, 1, (2, 3, 2), (2,)), Layout(1, 1, (3,))],
+)
+def test_replayed_scoring_equals_the_formula_in_torch(layout, num_envs, dtype, bonus):
+    rng = np.random.default_rng(0)
+
+    def batch(n):
+        shape = n, layout.width
+        obs, actions, after = np.split(
+            np.where(layout.is_real(), rng.standard_t(3, shape), rng.integers(2, size=shape)),
+            [layout.obs_width, layout.change_start],
+            1,
+        )
+        return Transitions(layout, np.hstack([obs, actions, after - obs], dtype=dtype))
+
+    settings = Settings.parse({**QUICK, "seed": 0, "bonus": bonus, "eta": 1, "learning_rate": 0.05})
+    replayed, direct = (Curiosity(settings, layout, np.dtype(dtype), num_envs) for _ in range(2))
+    direct.architecture.host_rows = 0
+    for size in (num_envs, 1, num_envs + 1):
+        seen, probe = batch(40), batch(size)
+        for core in (replayed, direct):
+            core.observe(seen)
+        assert replayed.score(probe) == approx(direct.score(probe), abs=1e-3)
+    assert replayed._tape is not None and direct._tape is None

@@ -15,6 +15,11 @@ from surprise_wrappers.spaces import Encoder
 CPU = torch.device("cpu")
 
 
+def flat(encoder, value, count=1):
+    encoder.writer(out := np.zeros((count, encoder.width)))(value)
+    return out
+
+
 def pixels(*shape):
     return spaces.Box(0, 255, shape, np.uint8)
 
@@ -66,9 +71,9 @@ def test_columns_are_real_values_then_class_indices():
     )
     encoder = Encoder("observation", space, CPU)
     value = {"a": -1, "b": (np.array([0.5, 1.5]), np.array([1, 0])), "c": 7.0}
-    assert (encoder(value, 1).tolist(), encoder.classes) == ([[0.5, 1.5, 7, 0, 1, 0]], (3, 2, 2))
+    assert (flat(encoder, value).tolist(), encoder.classes) == ([[0.5, 1.5, 7, 0, 1, 0]], (3, 2, 2))
     encoder = Encoder("observation", space, CPU, ["b.0.1", "b.1.0", "a"])
-    assert (encoder(value, 1).tolist(), encoder.classes) == ([[1.5, 0, 1]], (3, 2))
+    assert (flat(encoder, value).tolist(), encoder.classes) == ([[1.5, 0, 1]], (3, 2))
 
 
 def test_obs_keys_pick_entries_of_a_plain_box():
@@ -111,16 +116,18 @@ def test_images_become_features_that_see_every_corner(shape):
     frames[1].flat[0] ^= 128
     frames[2].flat[-1] ^= 128
     encoder = Encoder("observation", space, CPU)
-    features = encoder(frames, 3)
+    features = flat(encoder, frames, 3)
     assert features.shape == (3, FEATURES)
     assert len(np.unique(features, axis=0)) == 3
-    assert np.array_equal(features[2:], encoder(frames[2], 1))
+    assert np.array_equal(features[2:], flat(encoder, frames[2]))
 
 
 def test_channel_order_does_not_change_the_features():
     frame = np.random.default_rng(0).integers(256, size=(30, 50, 3), dtype=np.uint8)
-    last = Encoder("observation", pixels(30, 50, 3), CPU)(frame, 1)
-    assert np.array_equal(last, Encoder("observation", pixels(3, 30, 50), CPU)(frame.transpose(2, 0, 1), 1))
+    last = flat(Encoder("observation", pixels(30, 50, 3), CPU), frame)
+    assert np.array_equal(
+        last, flat(Encoder("observation", pixels(3, 30, 50), CPU), frame.transpose(2, 0, 1))
+    )
 
 
 def test_nested_actions_in_a_vec_env():

@@ -83,7 +83,7 @@ def test_envs_that_end_at_different_times(kind):
     assert np.array_equal(results[1:, :, 2], 100 * results[1:, :, 1])
     for batch in options["bonus"].batches:
         assert np.array_equal(batch.dones, batch.next_obs[:, 1] == np.array([2, 5])[batch.env_indices])
-        assert (batch.rewards == 1).all()
+        assert set(batch.rewards) == {1}
 
 
 def test_a_reset_in_mid_episode():
@@ -107,7 +107,8 @@ def test_all_wrappers_pay_the_same(bonus, count, kinds):
 
 def test_subprocesses_share_one_model():
     makers = [lambda: gym.make("CartPole-v1")] * 2
-    assert np.array_equal(run("subproc", makers, 50, **QUICK)[1], run("vec", makers, 50, **QUICK)[1])
+    apart, together = (run(kind, makers, 50, **QUICK)[1][..., 2] for kind in ("subproc", "vec"))
+    assert apart.any() and np.array_equal(apart, together)
 
 
 def test_a_transition_is_scored_before_it_is_learned():

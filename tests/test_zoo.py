@@ -67,13 +67,13 @@ def test_train_checkpoint_resume_and_enjoy(tmp_path):
     assert np.load(run / "evaluations.npz")["results"].tolist() == [[-200]]
     # Evaluation added nothing to these counts.
     for name, seen in [("rl_model_6000_steps", 6000), ("best_model", 6500), ("MountainCar-v0", 7000)]:
-        assert state_in(run / name)["transitions_seen"] == seen
+        assert state_in(run / f"{name}.zip")["transitions_seen"] == seen
 
     output = zoo("enjoy", tmp_path, "MountainCar-v0", "--no-render", "-n", 6000)
     assert re.findall(r"Episode Reward: (\S+)", output.stdout) == ["-200.00"] * 30
 
     zoo("train", tmp_path, "MountainCar-v0", *config, "-n", 3000, "-i", run / "MountainCar-v0.zip", *SHORT)
-    resumed = state_in(tmp_path / "logs/trpo/MountainCar-v0_2/MountainCar-v0")
+    resumed = state_in(tmp_path / "logs/trpo/MountainCar-v0_2/MountainCar-v0.zip")
     assert (resumed["transitions_seen"], resumed["fits"]) == (10_000, 2)
 
 

@@ -24,7 +24,7 @@ def make_bonus(settings: Settings) -> Bonus:
     else:
         raise ValueError(
             f"Unknown bonus {choice!r}. {suggestion(str(choice), BONUSES)} "
-            "A bonus of your own is an instance with `lag`, `centred` and `__call__(batch, models)`."
+            "A bonus of your own is an instance with `lag`, `centred` and `__call__(batch, model)`."
         )
     if settings.lag != 1 and settings.lag != bonus.lag:
         raise ValueError(

@@ -1,6 +1,5 @@
 """What a bonus is."""
 
-from collections.abc import Sequence
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -14,11 +13,11 @@ class Bonus(Protocol):
     """A raw value for each transition. Any object with these members can be passed as ``bonus=``."""
 
     lag: int
-    """How many earlier models it needs beside the present one."""
+    """How many fits back it asks the model for surprisals."""
 
     centred: bool
     """Whether its values are centred and scaled before ``eta`` multiplies them, or paid as they are."""
 
-    def __call__(self, batch: Transitions, models: Sequence[DynamicsModel]) -> np.ndarray:
-        """Return an array of shape (n,). ``models`` runs from the newest back, for up to ``lag`` fits."""
+    def __call__(self, batch: Transitions, model: DynamicsModel) -> np.ndarray:
+        """Return an array of shape (n,)."""
         ...

@@ -1,7 +1,5 @@
 """Achiam and Sastry 2017 (arXiv:1703.01732), equation 5."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from surprise_wrappers.dynamics.model import DynamicsModel
@@ -14,5 +12,5 @@ class Surprisal:
     lag = 0
     centred = True
 
-    def __call__(self, batch: Transitions, models: Sequence[DynamicsModel]) -> np.ndarray:
-        return models[0].surprisal(batch)
+    def __call__(self, batch: Transitions, model: DynamicsModel) -> np.ndarray:
+        return model.surprisals(batch)[0]

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from surprise_wrappers.dynamics.arrays import Array, Ops
+from surprise_wrappers.dynamics.units import CLASS_UNIT
 from surprise_wrappers.transitions import Layout
 
 # In standard units. Without a floor, an entry that can be predicted exactly would drown out the rest.
@@ -64,16 +65,13 @@ class Likelihood:
         self._has_classes = bool(obs_columns or action_columns)
         self._real_inputs = len(real_inputs)
         self._input_columns = place(np.array(real_inputs + obs_columns + action_columns))
-        self._input_classes = place(np.array([obs_classes + action_classes], np.float32))
+        self._input_classes = place(np.array([obs_classes + action_classes], np.float32) * CLASS_UNIT)
         self._obs_columns = place(np.array(obs_columns, int))
-        self._obs_classes = place(np.array([obs_classes], np.float32))
+        self._obs_classes = place(np.array([obs_classes], np.float32) * CLASS_UNIT)
         self._groups = [(n, layout.obs_classes.count(n)) for n in sorted(set(layout.obs_classes))]
         self._halves = place(np.full(self._reals, 0.5, np.float32))
-        self._floor, self._low, self._high = (
-            place(np.array(value, np.float32)) for value in (VARIANCE_FLOOR, -OUTPUT_LIMIT, OUTPUT_LIMIT)
-        )
 
-    def outputs(self, layers: Layers, rows: Array) -> Array:
+    def _outputs(self, layers: Layers, rows: Array) -> Array:
         """Standardised rows (n, width) -> means, log variances and logits (n, outputs)."""
         ops = self.ops
         if self._has_classes:
@@ -85,21 +83,26 @@ class Likelihood:
         for weight, bias in layers[:-1]:
             x = ops.tanh(ops.affine(bias, x, weight))
         weight, bias = layers[-1]
-        return ops.clip(ops.affine(bias, x, weight), self._low, self._high)
+        return ops.bound(ops.affine(bias, x, weight), OUTPUT_LIMIT)
 
     def surprisal(self, layers: Layers, rows: Array) -> Array:
         """Standardised rows (n, width) -> -log P (n,), less the Gaussian's constant."""
-        outputs = self.outputs(layers, rows)
+        outputs = self._outputs(layers, rows)
         if not self._groups:
             return self._gaussian(outputs, rows)
-        categorical = self._categorical(outputs[:, 2 * self._reals :], rows)
-        return categorical + self._gaussian(outputs, rows) if self._reals else categorical
+        if not self._reals:
+            return self._categorical(outputs, rows)
+        outputs, logits = self.ops.split(outputs, 2 * self._reals)
+        return self._gaussian(outputs, rows) + self._categorical(logits, rows)
 
     def _gaussian(self, outputs: Array, rows: Array) -> Array:
-        ops, reals = self.ops, self._reals
-        error = rows[:, self._change : self._change + reals] - outputs[:, :reals]
-        variance = ops.exp(outputs[:, reals : 2 * reals]) + self._floor
-        return ops.dot(error * error / variance + ops.log(variance), self._halves)
+        ops = self.ops
+        mean, log_variance = ops.split(outputs, self._reals)
+        error = mean - rows[:, self._change : self._change + self._reals]
+        variance = ops.exp(log_variance) + VARIANCE_FLOOR
+        terms = ops.log(variance)
+        terms += error * (error / variance)
+        return ops.dot(terms, self._halves)
 
     def _categorical(self, logits: Array, rows: Array) -> Array:
         ops = self.ops

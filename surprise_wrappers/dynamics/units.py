@@ -9,28 +9,26 @@ from surprise_wrappers.dynamics.arrays import Array, Ops
 from surprise_wrappers.transitions import Layout
 
 LIMIT = 10.0  # standard units; the model sees anything beyond as if it were at the limit
-TINY, HUGE = 1e-30, 1e30  # well inside float32
+TINY, HUGE = 1e-20, 1e30  # the smallest scale and the largest value, well inside float32
+CLASS_UNIT = 2.0**-24  # shrinks class indices, exactly, to where the limit leaves them alone
 
 
 class Units(NamedTuple):
-    """Arrays of shape (1, row width). Class indices pass through unchanged."""
+    """Arrays of shape (1, row width)."""
 
     centre: Array
-    low: Array
-    high: Array
     inverse_scale: Array
 
     def standardise(self, ops: Ops, rows: Array) -> Array:
-        # The subtraction is in the rows' own precision, and the clip keeps the product from overflowing.
-        return ops.clip(ops.float32(rows - self.centre), self.low, self.high) * self.inverse_scale
+        rows = rows - self.centre
+        rows *= self.inverse_scale
+        return ops.float32(ops.bound(rows, LIMIT))
 
     @classmethod
     def of(cls, layout: Layout, centre: np.ndarray, scale: np.ndarray, dtype: np.dtype) -> "Units":
-        real = layout.is_real()
         # Where an entry has never moved, any move at all is at the limit, whatever its units.
-        scale = np.where(real, np.maximum(scale, TINY), 1).astype(np.float32)[None]
-        high = np.where(real, LIMIT * scale, np.float32(np.inf))
-        return cls(centre.astype(dtype)[None], -high, high, 1 / scale)
+        inverse_scale = np.where(layout.is_real(), 1 / np.maximum(scale, TINY), CLASS_UNIT)
+        return cls(centre.astype(dtype)[None], inverse_scale.astype(dtype)[None])
 
 
 @dataclass

@@ -44,23 +44,27 @@ class BonusWrapper:
     ) -> None:
         settings = Settings.parse(options)
         self._recorder = Recorder(observation_space, action_space, num_envs, name, settings)
-        self._num_envs = num_envs
-        self.curiosity = Curiosity(settings, self._recorder.layout, self._recorder.encode_obs.dtype)
+        self._task_weight = settings.extrinsic_weight
+        self.curiosity = Curiosity(
+            settings, self._recorder.layout, self._recorder.obs_encoder.dtype, num_envs
+        )
         self.frozen = False
 
-    def _pay(self, batch: Transitions, rewards: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Every env's new reward and its bonus. An env that made no transition gets no bonus."""
+    def _bonuses(self, batch: Transitions) -> np.ndarray:
+        """Score the batch, then learn from it. An env that made no transition gets no bonus."""
         curiosity = self.curiosity
-        if len(batch.rows) == self._num_envs:
+        if len(batch.rows) == curiosity.num_envs:
             bonuses = curiosity.score(batch)
         else:
-            bonuses = np.zeros(self._num_envs, np.float32)
+            bonuses = np.zeros(curiosity.num_envs, np.float32)
             if len(batch.rows):
                 bonuses[batch.env_indices] = curiosity.score(batch)
         if not self.frozen:
             curiosity.observe(batch)
-        weight = curiosity.settings.extrinsic_weight
-        return (rewards if weight == 1 else weight * rewards) + bonuses, bonuses
+        return bonuses
+
+    def _mix(self, task_rewards: Any, bonuses: Any) -> Any:
+        return (task_rewards if self._task_weight == 1 else self._task_weight * task_rewards) + bonuses
 
     def _relabel(self, task_rewards: Any, infos: Any) -> Any:
         """The rewards of hindsight-relabelled transitions, each with the bonus that it was paid."""
@@ -77,7 +81,7 @@ class BonusWrapper:
                 "replay_buffer_kwargs=dict(copy_info_dict=True). For the task's reward alone, "
                 "call env.unwrapped.compute_reward."
             ) from None
-        return self.curiosity.settings.extrinsic_weight * task_rewards + bonuses
+        return self._mix(task_rewards, bonuses)
 
     def freeze(self) -> None:
         """Stop learning. The bonus is still paid, from the model as it stands."""
@@ -103,10 +107,10 @@ class BonusWrapper:
         return file.getvalue()
 
     def _identity(self) -> saving.Identity:
-        bonus, obs = self.curiosity.bonus, self._recorder.encode_obs
+        bonus, obs = self.curiosity.bonus, self._recorder.obs_encoder
         return {
             "observation space or obs_keys": [obs.dtype.name, obs.description],
-            "action space": self._recorder.encode_action.description,
+            "action space": self._recorder.action_encoder.description,
             "bonus": type(bonus).__name__,
             "lag": bonus.lag,
             "net_arch": self.curiosity.settings.net_arch,

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
 from stable_baselines3.common.env_util import is_wrapped
 from stable_baselines3.common.monitor import Monitor
 
@@ -42,14 +41,12 @@ class IntrinsicRewardWrapper(BonusWrapper, gym.Wrapper, gym.utils.RecordConstruc
         return obs, info
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        recorder = self._recorder
-        actions = recorder.encode_action(action, 1)
+        self._recorder.act(action)
         obs, reward, terminated, truncated, info = self.env.step(action)
-        task_reward = float(reward)
-        rewards, done = np.array((task_reward,)), terminated or truncated
-        paid, bonuses = self._pay(recorder.step(actions, obs, rewards, (done,), (info,)), rewards)
-        info["extrinsic_reward"], info["intrinsic_reward"] = task_reward, bonuses.item()
-        return obs, paid.item(), terminated, truncated, info
+        reward = info["extrinsic_reward"] = float(reward)
+        batch = self._recorder.step(obs, (reward,), (terminated or truncated,), (info,))
+        bonus = info["intrinsic_reward"] = self._bonuses(batch).item()
+        return obs, self._mix(reward, bonus), terminated, truncated, info
 
     @property
     def compute_reward(self) -> Callable[[Any, Any, Any], Any]:

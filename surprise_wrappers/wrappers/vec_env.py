@@ -61,23 +61,17 @@ class VecIntrinsicRewardWrapper(BonusWrapper, PicklableVecWrapper, VecEnvWrapper
         return obs
 
     def step_async(self, actions: np.ndarray) -> None:
-        encode = self._recorder.encode_action
-        if self._nested_actions:  # a VecEnv takes these as a list with one action for each env
-            self._actions = np.concatenate([encode(action, 1) for action in actions])
-        else:
-            self._actions = encode(actions, self.num_envs)
+        self._recorder.act(actions, listed=self._nested_actions)
         self.venv.step_async(actions)
 
     def step_wait(self) -> VecEnvStepReturn:
         obs, rewards, dones, infos = self.venv.step_wait()
         final_obs = {index: infos[index]["terminal_observation"] for index in dones.nonzero()[0].tolist()}
-        paid, bonuses = self._pay(
-            self._recorder.step(self._actions, obs, rewards, dones, infos, final_obs), rewards
-        )
+        bonuses = self._bonuses(self._recorder.step(obs, rewards, dones, infos, final_obs))
         for info, task_reward, bonus in zip(infos, rewards.tolist(), bonuses.tolist(), strict=True):
             info["extrinsic_reward"] = task_reward + 0.0
             info["intrinsic_reward"] = bonus
-        return obs, paid, dones, infos
+        return obs, self._mix(rewards, bonuses), dones, infos
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any

@@ -25,13 +25,22 @@ def add_goal(spec: mujoco.MjSpec, centre: list[float], half_size: list[float]) -
     )
 
 
+def set_scene(spec: mujoco.MjSpec, camera_offset: list[float]) -> None:
+    """Follow the animal from far enough away to show the goal, over a quiet floor."""
+    camera = spec.camera("track")
+    camera.pos = camera_offset
+    camera.alt.xyaxes = [1, 0, 0, 0, camera_offset[2], -camera_offset[1]]
+    floor = spec.texture("texplane")
+    floor.rgb1, floor.rgb2 = [0.16, 0.17, 0.22], [0.22, 0.23, 0.28]
+    spec.material("MatPlane").reflectance = 0
+
+
 class LocomotionEnv(MujocoEnv, gym.utils.EzPickle, ABC):
     """A body that is paid for where its centre of mass is. Episodes never terminate."""
 
     model_file: str
     substeps: int
     hidden_positions: int  # leading entries of qpos that the agent does not see
-    camera: dict[str, Any]
 
     def __init__(self, render_mode: str | None = None, width: int = 640, height: int = 368) -> None:
         gym.utils.EzPickle.__init__(self, render_mode, width, height)
@@ -44,7 +53,8 @@ class LocomotionEnv(MujocoEnv, gym.utils.EzPickle, ABC):
             render_mode,
             width,
             height,
-            default_camera_config=self.camera,
+            camera_name="track",
+            default_camera_config={"type": mujoco.mjtCamera.mjCAMERA_FIXED, "fixedcamid": 0},
         )
         size = self.model.nq - self.hidden_positions + self.model.nv + 3
         self.observation_space = gym.spaces.Box(

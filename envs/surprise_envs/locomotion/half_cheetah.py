@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import mujoco
 
-from surprise_envs.locomotion.base import TORSO, LocomotionEnv, LocomotionVectorEnv, add_goal
+from surprise_envs.locomotion.base import TORSO, LocomotionEnv, LocomotionVectorEnv, add_goal, set_scene
 
 GOAL_X = 5.0
 
@@ -17,12 +17,6 @@ class SparseHalfCheetahEnv(LocomotionEnv):
     model_file = "half_cheetah.xml"
     substeps = 1  # with Gymnasium's five, random actions sometimes reach the goal
     hidden_positions = 1
-    camera = {  # noqa: RUF012
-        "type": mujoco.mjtCamera.mjCAMERA_TRACKING,
-        "trackbodyid": TORSO,
-        "distance": 7.5,
-        "elevation": -15.0,
-    }
 
     def build(self, xml: ElementTree.Element) -> mujoco.MjModel:
         # MuJoCo has deprecated this attribute, and reports it in a log file in the working folder.
@@ -32,6 +26,7 @@ class SparseHalfCheetahEnv(LocomotionEnv):
         for geom in spec.geoms:
             geom.density *= heavier
         add_goal(spec, [GOAL_X + 17.5, 0, 0], [17.5, 40, 0.01])
+        set_scene(spec, camera_offset=[0, -7.5, 1.5])
         return spec.compile()
 
     @staticmethod

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import mujoco
 
-from surprise_envs.locomotion.base import TORSO, LocomotionEnv, LocomotionVectorEnv, add_goal
+from surprise_envs.locomotion.base import TORSO, LocomotionEnv, LocomotionVectorEnv, add_goal, set_scene
 
 GOAL_DISTANCE = 2.0
 GEAR = 50.0
@@ -18,12 +18,6 @@ class SparseSwimmerEnv(LocomotionEnv):
     model_file = "swimmer.xml"
     substeps = 5
     hidden_positions = 0
-    camera = {  # noqa: RUF012
-        "type": mujoco.mjtCamera.mjCAMERA_TRACKING,
-        "trackbodyid": TORSO,
-        "distance": 6.5,
-        "elevation": -60.0,
-    }
 
     def build(self, xml: ElementTree.Element) -> mujoco.MjModel:
         spec = mujoco.MjSpec.from_string(ElementTree.tostring(xml, "unicode"))
@@ -38,6 +32,7 @@ class SparseSwimmerEnv(LocomotionEnv):
         )
         for side in (-1, 1):
             add_goal(spec, [side * (GOAL_DISTANCE + 19), 0, -0.1], [19, 40, 0.01])
+        set_scene(spec, camera_offset=[0, -3, 6])
         return spec.compile()
 
     @staticmethod

@@ -1,0 +1,106 @@
+"""The bonus's cost per transition beside RLeXplore's RND and ICM: recording, scoring and fitting.
+
+Run it with ``make benchmark``, which fetches RLeXplore. The clock is CPU time on one thread, or
+wall time where a GPU is timed.
+"""
+
+import argparse
+import statistics
+import time
+from functools import partial
+from unittest import mock
+
+import numpy as np
+import torch
+from playback import ACTIONS, GymVectorEnv, SB3VecEnv, SingleEnv
+from rllte.xplore.reward import ICM, RND
+from stable_baselines3.common.monitor import Monitor
+
+from surprise_wrappers import IntrinsicRewardWrapper, VecIntrinsicRewardWrapper, vector
+
+TRANSITIONS = 5120  # one fit of ours, or one rollout of the peer's
+PEER_IMAGES = 1024  # the peer holds a whole rollout as floats
+
+
+def ours(kind, size, num_envs, bonus, device):
+    """Jobs that step the bare and the wrapped env, and their number of transitions."""
+    make, wrapper = {
+        "single": (lambda: Monitor(SingleEnv(size)), IntrinsicRewardWrapper),
+        "vec": (lambda: SB3VecEnv(size, num_envs), VecIntrinsicRewardWrapper),
+        "vector": (lambda: GymVectorEnv(size, num_envs), vector.IntrinsicRewardWrapper),
+    }[kind]
+    steps = TRANSITIONS // num_envs
+    actions = np.random.default_rng(0).uniform(-1, 1, (steps, num_envs, *ACTIONS.shape)).astype(np.float32)
+
+    def play(env):
+        for action in actions[:, 0] if kind == "single" else actions:
+            if env.step(action)[3] is True:
+                env.reset()
+
+    envs = make(), wrapper(make(), bonus=bonus, device=device, seed=0)
+    for env in envs:
+        env.reset()
+    return [partial(play, env) for env in envs], TRANSITIONS
+
+
+def peer(method, size, num_envs, device):
+    envs = GymVectorEnv(size, num_envs)
+    with mock.patch.object(method, "init_normalization"):  # start-up is not charged
+        reward = method(envs, device=device)
+    if method is ICM:  # its inverse loss fails on actions of several values until it is averaged per row
+        loss = reward.im_loss
+        reward.im_loss = lambda predicted, actual: loss(predicted, actual).mean(1)
+    steps = (PEER_IMAGES if size == "image" else TRANSITIONS) // num_envs
+    frames = envs.frames[np.arange(steps + 1) % len(envs.frames)]
+    rest = torch.rand(steps, num_envs, *ACTIONS.shape), *torch.zeros(3, steps, num_envs)
+    names = "observations", "actions", "rewards", "terminateds", "truncateds", "next_observations"
+
+    def rollout():
+        obs = torch.as_tensor(frames, device=device).float()
+        columns = obs[:-1], *(column.to(device) for column in rest), obs[1:]
+        for step in zip(*columns, strict=True):
+            reward.watch(*step)
+        reward.compute(dict(zip(names, columns, strict=True)), sync=True).cpu()
+
+    return [lambda: None, rollout], steps * num_envs
+
+
+def microseconds(subject, clock, repeats):
+    """The median, after a warm-up, of what the second job takes beyond the first."""
+    (bare, full), transitions = subject
+    extras = []
+    for _ in range(1 + repeats):
+        start = clock()
+        bare()
+        middle = clock()
+        full()
+        extras.append(clock() - middle - (middle - start))
+    return statistics.median(extras[1:]) / transitions * 1e6
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", nargs="+", default=["4", "20", "128", "376", "image"])
+    parser.add_argument("--envs", nargs="+", type=int, default=[1, 8, 10, 64, 1024])
+    parser.add_argument("--device", default="cpu")
+    args = parser.parse_args()
+    clock = time.process_time if args.device == "cpu" else time.perf_counter
+    print("| Observation | Envs | Surprisal | Learning progress | RND | ICM | Ratio to RND | Ratio to ICM |")
+    print("|---" * 8 + "|")
+    for size in args.sizes:
+        measure = partial(microseconds, clock=clock, repeats=1 if size == "image" else 7)
+        for num_envs in args.envs:
+            kinds = ["vec", "vector", "single"][: 3 if num_envs == 1 else 2]
+            costs = [
+                [measure(ours(kind, size, num_envs, bonus, args.device)) for kind in kinds]
+                for bonus in ("surprisal", "learning_progress")
+            ]
+            peers = [measure(peer(method, size, num_envs, args.device)) for method in (RND, ICM)]
+            cells = [" / ".join(f"{cost:.1f}" for cost in row) for row in costs]
+            cells += [f"{cost:.1f}" for cost in peers]
+            cells += [", ".join(f"{max(row) / cost:.2f}" for row in costs) for cost in peers]
+            print(f"| {size} | {num_envs} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
