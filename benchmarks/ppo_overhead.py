@@ -1,12 +1,15 @@
-"""What the default wrapper adds to stock PPO's wall time, on an env that costs almost nothing.
+"""What the wrapper adds to stock PPO's wall time.
 
-Two agents, one with the wrapper, take turns of one rollout and its update. Set OMP_NUM_THREADS=1
-for one thread; otherwise torch and NumPy use their defaults.
+Two agents, one with the wrapper, take turns of one rollout and its update. With eta=0 the wrapper
+does all of its work, and both agents follow the same trajectories. Set OMP_NUM_THREADS=1 for one
+thread; otherwise torch and NumPy use their defaults.
 """
 
 import argparse
 import time
 
+import gymnasium as gym
+import numpy as np
 import torch
 from playback import SingleEnv
 from stable_baselines3 import PPO
@@ -14,19 +17,30 @@ from stable_baselines3.common.env_util import make_vec_env
 
 from surprise_wrappers import IntrinsicRewardWrapper, VecIntrinsicRewardWrapper
 
+ENVS = {
+    "CartPole-v1": lambda: gym.make("CartPole-v1"),
+    "Hopper-v5": lambda: gym.make("Hopper-v5"),
+    "Pong-RAM": lambda: gym.make("ale_py:ALE/Pong-v5", obs_type="ram"),
+    "playback-4": lambda: SingleEnv(4),
+    "playback-128": lambda: SingleEnv(128),
+}
 
-def seconds_per_transition(size, num_envs, bonus, transitions):
+
+def seconds_per_transition(make, num_envs, bonus, transitions):
     if num_envs == 1:
-        envs = SingleEnv(size), IntrinsicRewardWrapper(SingleEnv(size), bonus=bonus)
+        envs = make(), IntrinsicRewardWrapper(make(), bonus=bonus, eta=0)
     else:
-        plain, inner = (make_vec_env(lambda: SingleEnv(size), num_envs) for _ in range(2))
-        envs = plain, VecIntrinsicRewardWrapper(inner, bonus=bonus)
-    # A shorter rollout at 64 envs leaves the work per transition as it is, and lets the turns alternate.
-    n_steps = 2048 if num_envs == 1 else 64
-    agents = [PPO("MlpPolicy", env, n_steps=n_steps, seed=0, device="cpu").learn(5000) for env in envs]
-    turn, seconds = n_steps * num_envs, [0.0, 0.0]
+        plain, inner = (make_vec_env(make, num_envs) for _ in range(2))
+        envs = plain, VecIntrinsicRewardWrapper(inner, bonus=bonus, eta=0)
+    # Short rollouts leave the work per transition as it is, and let the turns cancel the machine's drift.
+    turn, seconds = 512, [0.0, 0.0]
+    agents = [
+        PPO("MlpPolicy", env, n_steps=turn // num_envs, seed=0, device="cpu").learn(5121) for env in envs
+    ]
     for round_ in range(rounds := transitions // turn):
         for index in (round_ % 2, 1 - round_ % 2):
+            torch.manual_seed(round_)
+            np.random.seed(round_)
             start = time.perf_counter()
             agents[index].learn(turn, reset_num_timesteps=False)
             seconds[index] += time.perf_counter() - start
@@ -35,18 +49,18 @@ def seconds_per_transition(size, num_envs, bonus, transitions):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", nargs="+", type=int, default=[4, 128])
+    parser.add_argument("--env", nargs="+", choices=ENVS, default=list(ENVS))
     parser.add_argument("--envs", nargs="+", type=int, default=[1, 64])
     parser.add_argument("--bonus", default="auto")
-    parser.add_argument("--transitions", type=int, default=40_960)
+    parser.add_argument("--transitions", type=int, default=20_480)
     args = parser.parse_args()
-    print("| Threads | Observation | Envs | PPO, µs a transition | Added |\n|---|---|---|---|---|")
-    for size in args.sizes:
+    print("| Threads | Env | Envs | PPO, µs a transition | Added |\n|---|---|---|---|---|")
+    for name in args.env:
         for num_envs in args.envs:
-            plain, wrapped = seconds_per_transition(size, num_envs, args.bonus, args.transitions)
+            plain, wrapped = seconds_per_transition(ENVS[name], num_envs, args.bonus, args.transitions)
             cells = (
                 torch.get_num_threads(),
-                size,
+                name,
                 num_envs,
                 f"{plain * 1e6:.0f}",
                 f"{wrapped / plain - 1:.1%}",

@@ -1,7 +1,7 @@
 """The one stateful core: ``score`` only reads, and ``observe`` only writes."""
 
-import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,10 @@ from surprise_wrappers.config import Settings
 from surprise_wrappers.dynamics.adam import AdamFit
 from surprise_wrappers.dynamics.model import Architecture, DynamicsModel
 from surprise_wrappers.dynamics.network import initial_weights
-from surprise_wrappers.dynamics.tape import Tape
+from surprise_wrappers.dynamics.tape import record
 from surprise_wrappers.dynamics.units import Moments, Units
 from surprise_wrappers.replay.memory import Memory
+from surprise_wrappers.replay.staging import Staging
 from surprise_wrappers.scaling import Scale
 from surprise_wrappers.torch_mode import own_mode
 from surprise_wrappers.transitions import Layout, Transitions
@@ -38,46 +39,56 @@ class Curiosity:
         self.moments: Moments | None = None
         self.fit: AdamFit | None = None
         self.scale: Scale | None = None
-        self.waiting: list[np.ndarray] = []  # rows seen since the last fit
+        self.waiting = Staging(self.train_freq + num_envs, layout.width, dtype)
         self.transitions_seen = 0
         self.transitions_stored = 0
         self.fits = 0
         self.loss: float | None = None
         self.rng = np.random.default_rng(np.random.SeedSequence(settings.seed, spawn_key=_STREAM))
         self._slice_rows = max(1, SLICE_VALUES // layout.width)
-        self._tape: Callable[[np.ndarray], np.ndarray] | None = None  # a cache of _score, for one model
+        self._replay: Callable[[np.ndarray, np.ndarray], None] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_tape": None}
+        return {**vars(self), "_replay": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.prepare_scoring()
 
     def follow_seed(self, seed: int | None) -> None:
         """Take the env's seed, unless there is one of our own or learning has begun."""
         if seed is not None and self.settings.seed is None and not self.transitions_seen:
             self.rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=_STREAM))
 
-    def score(self, batch: Transitions) -> np.ndarray:
-        """The amounts to add to the rewards, of shape (n,). They are zero before the first fit."""
-        if self._tape is not None:
-            return self._tape(batch.rows)
-        if self.model is None:
-            return np.zeros(len(batch), np.float32)
-        if self._users_own() or self.num_envs > self.architecture.host_rows:
-            return self._score(batch)
-        size = math.ceil(self.num_envs / math.ceil(self.num_envs / self._slice_rows))
-        self._tape = Tape(
-            lambda rows: self._score(Transitions(self.layout, rows)),
-            (size, self.layout.width),
-            self.architecture.dtype,
-        )
-        return self._tape(batch.rows)
+    def score(self, batch: Transitions, out: np.ndarray | None = None) -> np.ndarray:
+        """The amounts to add to the rewards, as n float32 values. They are zero before the first fit."""
+        if out is None:
+            out = np.empty(len(batch), np.float32)
+        if self._replay is not None:
+            self._replay(batch.rows, out)
+        elif self.model is None:
+            out[:] = 0
+        elif self._users_own() or len(batch) > self.architecture.host_rows:
+            out[:] = self._score(batch)
+        else:
+            np.concatenate([self._score(part) for part in self._slices(batch.rows)], out=out)
+        return out
 
     def observe(self, batch: Transitions) -> None:
         """Remember the transitions, and fit the model when it is due."""
-        self.waiting.append(batch.rows)
+        self.waiting.add(batch.rows)
         self.transitions_seen += len(batch.rows)
         if self.transitions_seen - self.transitions_stored >= self.train_freq:
             with own_mode(self.architecture.device):
                 self._learn()
+            self.prepare_scoring()
+
+    def prepare_scoring(self) -> None:
+        """Record the score of a few envs for replay. Call it whenever the model or the scale has changed."""
+        self._replay = None
+        if self.model is not None and not self._users_own() and self.num_envs <= self.architecture.tape_rows:
+            layout, dtype = self.layout, self.architecture.dtype
+            self._replay = record(lambda rows: self._score(Transitions(layout, rows)), layout.width, dtype)
 
     def _users_own(self) -> bool:
         return self.bonus is self.settings.bonus
@@ -88,26 +99,26 @@ class Curiosity:
 
     def _raw(self, batch: Transitions) -> np.ndarray:
         assert self.model is not None
-        raw = self.bonus(batch, self.model)
-        if self._users_own():
-            raw = np.asarray(raw, np.float32)
-            if raw.shape != (len(batch),) or not np.isfinite(raw).all():
-                raise ValueError(
-                    f"{self.bonus!r} must return {len(batch)} finite values, but returned {raw!r}."
-                )
+        if not self._users_own():
+            return self.bonus(batch, self.model)
+        # The user's code gets a batch that it may keep or change.
+        raw = np.asarray(self.bonus(replace(batch, rows=batch.rows.copy()), self.model), np.float32)
+        if raw.shape != (len(batch),) or not np.isfinite(raw).all():
+            raise ValueError(f"{self.bonus!r} must return {len(batch)} finite values, but returned {raw!r}.")
         return raw
 
-    def _slices(self, rows: np.ndarray) -> list[np.ndarray]:
-        return np.split(rows, range(self._slice_rows, len(rows), self._slice_rows))
+    def _slices(self, rows: np.ndarray) -> list[Transitions]:
+        step = self._slice_rows
+        return [Transitions(self.layout, rows[start : start + step]) for start in range(0, len(rows), step)]
 
     def _learn(self) -> None:
-        fresh = np.concatenate(self.waiting, dtype=self.architecture.dtype)
-        self.waiting = []
+        fresh = self.waiting.rows
+        self.waiting.clear()
         self.transitions_stored = self.transitions_seen
         if self.moments is None:
             self.moments = Moments.starting_at(self.layout, fresh[0])
-        for rows in self._slices(fresh):
-            self.memory.add(self.moments.add(rows))
+        for part in self._slices(fresh):
+            self.memory.add(self.moments.add(part.rows))
         if self.transitions_seen < self.settings.learning_starts:
             return
 
@@ -120,7 +131,6 @@ class Curiosity:
             self.architecture, [self.fit.weights(), *history[: self.bonus.lag]], centre, scale
         )
         self.fits += 1
-        self._tape = None
 
         if self.bonus.centred:
             # After a short interval, the fresh rows alone are too few to give a deviation.
@@ -130,5 +140,5 @@ class Curiosity:
                 fresh = stored.cpu().numpy() + self.moments.origin
             if len(fresh) > SCALE_ROWS:
                 fresh = fresh[self.rng.choice(len(fresh), SCALE_ROWS, replace=False)]
-            raw = [self._raw(Transitions(self.layout, rows)) for rows in self._slices(fresh)]
+            raw = [self._raw(part) for part in self._slices(fresh)]
             self.scale = Scale.fit(np.concatenate(raw), self.settings.clip)

@@ -1,11 +1,13 @@
 """Turns the steps of n envs into checked transitions."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
+from surprise_wrappers.compiled import bind, compiled
 from surprise_wrappers.config import Settings
 from surprise_wrappers.spaces import Encoder
 from surprise_wrappers.transitions import Layout, Transitions
@@ -13,8 +15,33 @@ from surprise_wrappers.transitions import Layout, Transitions
 _MISFITS = (ValueError, LookupError, TypeError)
 
 
-def _misfit(field: str, error: Exception) -> ValueError:
-    return ValueError(f"The {field} does not match the env's {field} space: {error}")
+def _misfit(error: Exception) -> ValueError:
+    return ValueError(f"The observation does not match the env's observation space: {error}")
+
+
+@compiled
+def _close_rows(
+    inputs: np.ndarray, classes: np.ndarray, upcoming: np.ndarray, rows: np.ndarray, after: np.ndarray
+) -> bool:
+    """Fill ``rows`` from the inputs and what came after, move the inputs on, and say whether all is well.
+
+    It is compiled because, for a few envs, each NumPy call would cost more than all of this.
+    """
+    width, faults = after.shape[1], 0
+    for env in range(len(rows)):
+        before, row = inputs[env], rows[env]
+        change = row[len(before) :]
+        for i in range(len(before)):
+            row[i] = before[i]
+        for i in range(width):
+            change[i] = after[env, i] - before[i]
+        for i in range(len(row)):
+            faults += not abs(row[i]) < np.inf
+        for i in range(len(classes)):
+            faults += not 0 <= after[env, width - len(classes) + i] < classes[i]
+        for i in range(width):
+            before[i] = upcoming[env, i]
+    return faults == 0
 
 
 class Recorder:
@@ -37,23 +64,27 @@ class Recorder:
         self.layout = Layout(obs.width, action.width, obs.classes, action.classes)
         self._name = name
         self._everyone = np.arange(num_envs)
-        self._classes = np.array([obs.classes], float)
-        self._values = np.zeros(num_envs * (self.layout.width + 1), obs.dtype)  # the rows, then the rewards
+        self._classes = np.array(obs.classes, float)
+        self._inputs = np.zeros((num_envs, self.layout.change_start), obs.dtype)  # observations and actions
         # The envs whose next step is no transition, or None if there are none.
         self._idle: np.ndarray | None = np.ones(num_envs, dtype=bool)
         self._kept = list(vars(self))
         self._make_views()
 
     def _make_views(self) -> None:
-        count, layout = len(self._everyone), self.layout
-        self._rows, self._rewards = self._values[:-count].reshape(count, -1), self._values[-count:]
-        self._obs, self._actions, self._change = np.split(
-            self._rows, [layout.obs_width, layout.change_start], 1
+        self._obs, self._actions = np.split(self._inputs, [self.layout.obs_width], 1)
+        self._batch = Transitions(
+            self.layout,
+            np.zeros((len(self._inputs), self.layout.width), self._inputs.dtype),
+            env_indices=self._everyone,
         )
         self._next_obs, self._one_obs = np.zeros_like(self._obs), np.zeros_like(self._obs[:1])
         self._write_next_obs = self.obs_encoder.writer(self._next_obs)
         self._write_one_obs = self.obs_encoder.writer(self._one_obs)
-        self._write_actions = self.action_encoder.writer(self._actions)
+        # Takes a batch of actions. Call it before the step, in which the env may change them.
+        self.act = self.action_encoder.writer(self._actions)
+        fixed = self._inputs, self._classes, self._next_obs, self._batch.rows
+        self._close_rows = bind(_close_rows, *fixed, later=(self._next_obs,))
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in (*self._kept, "_kept")}
@@ -67,31 +98,34 @@ class Recorder:
         try:
             self._write_next_obs(obs)
         except _MISFITS as error:
-            raise _misfit("observation", error) from error
+            raise _misfit(error) from error
         self._obs[...] = self._next_obs
         self._idle = None if mask is None or self._idle is None else self._idle & ~mask
-        if self._faults(self._obs).any():
+        # The row of a step that went nowhere is the quickest check of a first observation.
+        if not self._close_rows(self._next_obs):
             self._refuse({"observation": self._obs}, self._everyone)
 
     def skip_next(self, mask: np.ndarray) -> None:
         """The next step of these envs only resets them."""
         self._idle = mask.copy() if self._idle is None else self._idle | mask
 
-    def act(self, actions: Any, listed: bool = False) -> None:
-        """Note a batch of actions, or a list with one for each env, before the env can change them."""
-        try:
-            if listed:
-                for index, action in enumerate(actions):
-                    self.action_encoder.writer(self._actions[index : index + 1])(action)
-            else:
-                self._write_actions(actions)
-        except _MISFITS as error:
-            raise _misfit("action", error) from error
+    def act_each(self, actions: Sequence[Any]) -> None:
+        """Like ``act``, for a list with one action for each env."""
+        for index, action in enumerate(actions):
+            self.action_encoder.writer(self._actions[index : index + 1])(action)
 
     def step(
-        self, obs: Any, rewards: Any, dones: Any, infos: Any, final_obs: Mapping[int, Any] | None = None
+        self,
+        obs: Any,
+        rewards: list[float],
+        dones: Any,
+        infos: Any,
+        final_obs: Mapping[int, Any] | None = None,
     ) -> Transitions:
-        """``final_obs`` has the true successor in the envs that have already reset themselves."""
+        """The step's transitions, good until the next step.
+
+        ``final_obs`` has the true successor in the envs that have already reset themselves.
+        """
         after = self._next_obs
         try:
             self._write_next_obs(obs)
@@ -101,29 +135,23 @@ class Recorder:
                     self._write_one_obs(final)
                     after[index] = self._one_obs
         except _MISFITS as error:
-            raise _misfit("observation", error) from error
-        np.subtract(after, self._obs, self._change)
-        self._rewards[...] = rewards
-        if self._idle is None:
-            batch = Transitions(self.layout, self._rows.copy(), rewards, dones, self._everyone, infos)
-        else:
+            raise _misfit(error) from error
+        batch = self._batch
+        batch.rewards, batch.dones, batch.infos = rewards, dones, infos
+        well = self._close_rows(after)
+        if self._idle is not None:
             (envs,) = (~self._idle).nonzero()
-            batch = Transitions(
-                self.layout, self._rows[envs], np.take(rewards, envs), np.take(dones, envs), envs, infos
-            )
+            rewards = np.take(rewards, envs).tolist()
+            batch = Transitions(self.layout, batch.rows[envs], rewards, np.take(dones, envs), envs, infos)
             self._idle = None
-        self._obs[...] = self._next_obs
-        # Searching the bytes is several times quicker than ndarray.all() on a step's few values.
-        if 0 in np.isfinite(self._values).tobytes() or (
-            self.layout.obs_classes and self._faults(after).any()
-        ):
+        if not (well and math.isfinite(sum(rewards))):
             envs = self._everyone[batch.env_indices]
             fields = {
                 "observation": batch.obs,
                 "action": batch.actions,
                 "next observation": after[envs],
-                "reward": self._rewards[envs, None],
-                "observation's change": self._change[envs],
+                "reward": np.reshape(rewards, (-1, 1)),
+                "observation's change": batch.rows[:, self.layout.change_start :],
             }
             self._refuse(fields, envs)
         return batch

@@ -27,7 +27,7 @@ Identity = dict[str, Any]  # what must be equal for a state to mean the same in 
 def write(file: IO[bytes], core: Curiosity, identity: Identity, max_row_bytes: int | None = None) -> None:
     """Write everything, or with ``max_row_bytes`` an even sample of the transitions that fits in it."""
     width, dtype = core.layout.width, core.architecture.dtype
-    waiting = np.concatenate([np.empty((0, width), dtype), *core.waiting], dtype=dtype)
+    waiting = core.waiting.rows
     ages = np.arange(len(core.memory))
     if max_row_bytes is not None:
         waiting = waiting[max(0, len(waiting) - max_row_bytes // 2 // (width * dtype.itemsize)) :]
@@ -103,10 +103,11 @@ def _restore(core: Curiosity, header: dict[str, Any], arrays: dict[str, np.ndarr
         setattr(core, name, header[name])
     core.rng.bit_generator.state = header["rng"]
     core.scale = header["scale"] and Scale(*header["scale"])
-    core.waiting = [arrays["waiting"]]
+    core.waiting.add(arrays["waiting"])
     core.memory.add(arrays["memory"])
     if core.transitions_stored:
         core.moments = Moments(*(arrays[f"moments_{name}"] for name in Moments.__dataclass_fields__))
     if core.fits:
         core.fit = AdamFit(core.architecture, arrays["adam_state"], arrays["adam_steps"].item())
         core.model = DynamicsModel(core.architecture, *(arrays[f"model_{name}"] for name in _MODEL_FIELDS))
+        core.prepare_scoring()

@@ -55,7 +55,7 @@ class IntrinsicRewardWrapper(BonusWrapper, VectorWrapper):
         final_obs = {index: infos["final_obs"][index] for index in ended} if same_step else None
         task_rewards = np.array(rewards, float)
         try:
-            batch = recorder.step(obs, task_rewards, dones, infos, final_obs)
+            batch = recorder.step(obs, task_rewards.tolist(), dones, infos, final_obs)
         finally:
             if ended and not same_step:
                 recorder.skip_next(dones)
@@ -67,4 +67,4 @@ class IntrinsicRewardWrapper(BonusWrapper, VectorWrapper):
             "intrinsic_reward": bonuses.astype(float),
             "_intrinsic_reward": everyone,
         }
-        return obs, self._mix(task_rewards, bonuses), terminated, truncated, infos | rewards_info
+        return obs, self._task_weight * task_rewards + bonuses, terminated, truncated, infos | rewards_info

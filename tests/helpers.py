@@ -116,7 +116,7 @@ def remembered(wrapper):
     """Every row that the wrapper has kept, in the env's units."""
     core = wrapper.curiosity
     stored = core.memory.take(np.arange(len(core.memory))).cpu().numpy()
-    return np.concatenate([stored + core.moments.origin if len(stored) else stored, *core.waiting])
+    return np.concatenate([stored + core.moments.origin if len(stored) else stored, core.waiting.rows])
 
 
 def python(*arguments, cwd=None, executable=sys.executable, check=True):

@@ -41,7 +41,7 @@ def test_runs_repeat_and_agree_with_the_cpu(name):
 def test_scoring_on_the_gpu_agrees_with_the_host():
     play(env := wrap("wide", "cuda"), 150)
     core = env.curiosity
-    batch = Transitions(core.layout, np.concatenate(core.waiting))
+    batch = Transitions(core.layout, core.waiting.rows)
     on_host = core.model.surprisals(batch)[0]
     core.architecture.host_rows = 0
     assert core.model.surprisals(batch)[0] == pytest.approx(on_host, rel=1e-4)

@@ -12,6 +12,7 @@ from torch.nn.functional import one_hot
 
 from surprise_wrappers.config import Settings
 from surprise_wrappers.curiosity import Curiosity
+from surprise_wrappers.dynamics import kernel
 from surprise_wrappers.dynamics.model import Architecture, DynamicsModel
 from surprise_wrappers.dynamics.network import initial_weights, split_layers
 from surprise_wrappers.replay.memory import Memory
@@ -147,7 +148,7 @@ def test_memory_is_a_queue_that_grows_as_needed(seed):
         memory.add(rows)
         everything += rows.tolist()
         assert memory.take(np.arange(len(memory))).tolist() == everything[-capacity:]
-        assert len(memory._rows) <= min(capacity, 4 * len(everything))
+        assert len(memory._rows) <= min(capacity, 16 * len(everything))
 
 
 @pytest.mark.parametrize("bonus", ["surprisal", "learning_progress"])
@@ -157,7 +158,7 @@ def test_memory_is_a_queue_that_grows_as_needed(seed):
     "layout",
     [Layout(3, 1), Layout(200, 2), Layout(2, 1, (), (3,)), Layout(4, 1, (2, 3, 2), (2,)), Layout(1, 1, (3,))],
 )
-def test_replayed_scoring_equals_the_formula_in_torch(layout, num_envs, dtype, bonus):
+def test_scoring_by_tape_or_numpy_equals_the_formula_in_torch(layout, num_envs, dtype, bonus):
     rng = np.random.default_rng(0)
 
     def batch(n):
@@ -171,10 +172,16 @@ def test_replayed_scoring_equals_the_formula_in_torch(layout, num_envs, dtype, b
 
     settings = Settings.parse({**QUICK, "seed": 0, "bonus": bonus, "eta": 1, "learning_rate": 0.05})
     replayed, direct = (Curiosity(settings, layout, np.dtype(dtype), num_envs) for _ in range(2))
-    direct.architecture.host_rows = 0
+    direct.architecture.host_rows = direct.architecture.tape_rows = 0
     for size in (num_envs, 1, num_envs + 1):
         seen, probe = batch(40), batch(size)
         for core in (replayed, direct):
             core.observe(seen)
         assert replayed.score(probe) == approx(direct.score(probe), abs=1e-3)
-    assert replayed._tape is not None and direct._tape is None
+    assert (replayed._replay is None, direct._replay is None) == (num_envs == 700, True)
+
+
+def test_the_kernels_exp_and_log():
+    x = np.linspace(-40, 40, 2001)
+    assert [kernel.exp(value) for value in x] == approx(np.exp(x), rel=2e-7, abs=0)
+    assert [kernel.log(value) for value in np.exp(x)] == approx(x, rel=2e-7, abs=5e-7)

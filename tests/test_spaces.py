@@ -80,7 +80,7 @@ def test_obs_keys_pick_entries_of_a_plain_box():
     env = IntrinsicRewardWrapper(gym.make("CartPole-v1"), obs_keys=[0, 2])
     obs, _ = env.reset(seed=0)
     env.step(0)
-    assert env.curiosity.waiting[0][0, :2].tolist() == obs[[0, 2]].tolist()
+    assert env.curiosity.waiting.rows[0, :2].tolist() == obs[[0, 2]].tolist()
 
 
 @pytest.mark.parametrize(

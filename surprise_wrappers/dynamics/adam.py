@@ -41,8 +41,8 @@ class AdamFit:
         ]
         leaves = [leaf for layer in layers for leaf in layer]
         total = state.new_zeros(())
-        for _ in range(settings.gradient_steps):
-            rows = units.standardise(TORCH, memory.take(rng.integers(len(memory), size=settings.batch_size)))
+        for ages in rng.integers(len(memory), size=(settings.gradient_steps, settings.batch_size)):
+            rows = units.standardise(TORCH, memory.take(ages))
             with torch.enable_grad():
                 loss = architecture.on_device.surprisal(layers, rows).mean()
             gradient = torch.cat([part.flatten() for part in torch.autograd.grad(loss, leaves)])

@@ -9,13 +9,14 @@ import torch
 
 from surprise_wrappers.dynamics.arrays import NUMPY, TORCH
 from surprise_wrappers.dynamics.network import Likelihood, layer_sizes, split_layers, weight_count
+from surprise_wrappers.dynamics.tape import SYMBOLS, Symbol
 from surprise_wrappers.dynamics.units import Units
 from surprise_wrappers.torch_mode import own_mode
 from surprise_wrappers.transitions import Layout, Transitions
 
-# Multiply-adds in one batch above which a GPU scores it: about half a millisecond of one CPU core.
-# benchmarks/crossover.py measures where the two really cross.
-GPU_CROSSOVER = 30_000_000
+# benchmarks/crossover.py measures both.
+TAPE_CROSSOVER = 64  # envs, above which NumPy's matrix products beat a tape's row-by-row replay
+GPU_CROSSOVER = 30_000_000  # multiply-adds in a batch, above which a GPU scores it; an estimate
 
 
 class Architecture:
@@ -28,8 +29,10 @@ class Architecture:
         self.sizes = layer_sizes(layout, net_arch)
         self.place = partial(torch.as_tensor, device=device)
         self.on_host = Likelihood(layout, NUMPY, np.asarray)
+        self.on_tape = Likelihood(layout, SYMBOLS, np.asarray)
         with own_mode(device):
             self.on_device = Likelihood(layout, TORCH, self.place)
+        self.tape_rows: float = TAPE_CROSSOVER
         # The largest batch that NumPy scores. On the CPU it beats torch at every size.
         self.host_rows = math.inf if device.type == "cpu" else GPU_CROSSOVER // weight_count(self.sizes)
 
@@ -54,9 +57,11 @@ class DynamicsModel:
         """
         architecture = self.architecture
         chosen = [self.weights[min(lag, len(self.weights) - 1)] for lag in lags]
-        if len(batch) <= architecture.host_rows:
-            rows = self._units.standardise(NUMPY, batch.rows)
-            return [architecture.on_host.surprisal(split_layers(architecture.sizes, w), rows) for w in chosen]
+        taped = isinstance(batch.rows, Symbol)
+        if taped or len(batch) <= architecture.host_rows:
+            likelihood = architecture.on_tape if taped else architecture.on_host
+            rows = self._units.standardise(likelihood.ops, batch.rows)
+            return [likelihood.surprisal(split_layers(architecture.sizes, w), rows) for w in chosen]
         place = architecture.place
         with own_mode(architecture.device):
             rows = Units(*map(place, self._units)).standardise(TORCH, place(batch.rows))

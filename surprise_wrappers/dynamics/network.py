@@ -69,15 +69,15 @@ class Likelihood:
         self._obs_columns = place(np.array(obs_columns, int))
         self._obs_classes = place(np.array([obs_classes], np.float32) * CLASS_UNIT)
         self._groups = [(n, layout.obs_classes.count(n)) for n in sorted(set(layout.obs_classes))]
+        self._obs_width = layout.obs_width
+        self._minus_ones = place(np.full(len(obs_columns), -1, np.float32))
         self._halves = place(np.full(self._reals, 0.5, np.float32))
 
     def _outputs(self, layers: Layers, rows: Array) -> Array:
         """Standardised rows (n, width) -> means, log variances and logits (n, outputs)."""
         ops = self.ops
         if self._has_classes:
-            x = ops.columns(rows, self._input_columns)
-            indices = x[:, self._real_inputs :]
-            indices[...] = indices == self._input_classes
+            x = ops.one_hot(ops.columns(rows, self._input_columns), self._real_inputs, self._input_classes)
         else:
             x = rows[:, : self._change]
         for weight, bias in layers[:-1]:
@@ -101,15 +101,15 @@ class Likelihood:
         error = mean - rows[:, self._change : self._change + self._reals]
         variance = ops.exp(log_variance) + VARIANCE_FLOOR
         terms = ops.log(variance)
-        terms += error * (error / variance)
+        terms += error * error / variance
         return ops.dot(terms, self._halves)
 
     def _categorical(self, logits: Array, rows: Array) -> Array:
         ops = self.ops
-        next_obs = rows[:, : rows.shape[1] - self._change] + rows[:, self._change :]
-        total = -(logits * (ops.columns(next_obs, self._obs_columns) == self._obs_classes)).sum(1)
-        odds, start = ops.exp(logits), 0
+        next_obs = rows[:, : self._obs_width] + rows[:, self._change :]
+        happened = ops.one_hot(ops.columns(next_obs, self._obs_columns), 0, self._obs_classes)
+        total, odds = ops.dot(logits * happened, self._minus_ones), ops.exp(logits)
         for classes, entries in self._groups:
-            group = odds[:, start : (start := start + classes * entries)]
-            total = total + ops.log(group.reshape(-1, entries, classes).sum(2)).sum(1)
+            group, odds = ops.split(odds, classes * entries)
+            total = total - ops.dot(ops.log(ops.sums(group, classes)), self._minus_ones[:entries])
         return total

@@ -1,101 +1,106 @@
-"""Records the NumPy calls that a formula makes, to replay them on fixed buffers.
+"""Records what a formula does to one row, so that compiled code can replay it.
 
-On one step's few rows, slicing, allocating, broadcasting and Python's own calls cost more than the
-arithmetic. A replay does none of those. The formula must not branch on its data.
+Between an agent's forward passes, each NumPy call finds the caches cold and costs a microsecond or
+more, whatever its size. A replay is one call. The formula must not branch on its data.
 """
 
 from collections.abc import Callable
-from functools import partial
+from dataclasses import dataclass
+from functools import partialmethod
 from typing import Any
 
 import numpy as np
 import torch
 
-Call = tuple[Callable[..., Any], tuple[Any, ...]]
-
-# NumPy's BLAS starts threads of its own for products not much larger, and they fight with torch's.
-TORCH_PRODUCT = 200_000  # multiply-adds
-TILED_VALUES = 8192  # up to this size, a constant in its full shape is quicker than a broadcast
+from surprise_wrappers.compiled import bind
+from surprise_wrappers.dynamics import kernel
+from surprise_wrappers.dynamics.arrays import Ops
 
 
-class _Traced(np.ndarray):
-    """An array that notes what is done with it and with its views."""
-
-    calls: list[Call] | None
-
-    def __array_finalize__(self, source: Any) -> None:
-        self.calls = getattr(source, "calls", None)
-
-    def __setitem__(self, key: Any, value: Any) -> None:
-        _run(self, np.asarray(self), np.asarray(self).__setitem__, key, np.asarray(value))
-
-    def __array_ufunc__(
-        self, ufunc: np.ufunc, method: str, *inputs: Any, out: Any = None, **options: Any
-    ) -> Any:
-        plain = [np.asarray(x) if isinstance(x, _Traced) else x for x in inputs]
-        target = getattr(ufunc, method)(*plain, **options) if out is None else np.asarray(out[0])
-        if method != "__call__":
-            return _run(self, target, partial(getattr(ufunc, method), out=target, **options), *plain)
-        for i, x in enumerate(inputs):
-            if np.isscalar(x):
-                plain[i] = np.array(x, self.dtype)
-            elif not isinstance(x, _Traced) and target.size <= TILED_VALUES:
-                plain[i] = np.broadcast_to(x, target.shape).copy()
-        return _run(self, target, ufunc, *plain, target)
+def _padded(block: np.ndarray) -> np.ndarray:
+    """Blocks that fill whole cache lines are quicker to run over."""
+    return np.concatenate([block, np.zeros(-len(block) % 16, block.dtype)])
 
 
-def _run(source: np.ndarray, target: np.ndarray, function: Callable[..., Any], *arguments: Any) -> np.ndarray:
-    """Make a call that fills ``target``, and note it if ``source`` is being recorded."""
-    function(*arguments)
-    if not isinstance(source, _Traced) or source.calls is None:
-        return target
-    source.calls.append((function, arguments))
-    traced = target.view(_Traced)
-    traced.calls = source.calls
-    return traced
+@dataclass(eq=False)
+class Symbol:
+    """Stands for ``size`` columns of a batch. Working with it adds instructions to its tape."""
+
+    tape: "Tape"
+    start: int
+    size: int
+
+    def __getitem__(self, key: tuple[slice, slice]) -> "Symbol":
+        columns = range(self.size)[key[1]]
+        return Symbol(self.tape, self.start + columns.start, len(columns))
+
+    def apply(
+        self, operation: int, other: Any = 0, size: int = 0, count: int = 0, result: "Symbol | None" = None
+    ) -> "Symbol":
+        tape, size = self.tape, size or self.size
+        if operation == kernel.PRODUCT:
+            operand = sum(map(len, tape.matrices))
+            tape.matrices.append(_padded(other.ravel()))
+        else:
+            operand = (other if isinstance(other, Symbol) else tape.allot(size, other)).start
+        result = result or tape.allot(size)
+        tape.lines.append((operation, result.start, size, self.start, operand, count))
+        return result
+
+    __add__ = partialmethod(apply, kernel.ADD)
+    __sub__ = partialmethod(apply, kernel.SUBTRACT)
+    __mul__ = partialmethod(apply, kernel.MULTIPLY)
+    __truediv__ = partialmethod(apply, kernel.DIVIDE)
+
+    def clip(self, low: float, high: float) -> "Symbol":
+        return self.apply(kernel.CLIP, self.tape.allot(2, [low, high]))
+
+    def dot(self, matrix: np.ndarray) -> "Symbol":
+        return self.apply(kernel.PRODUCT, matrix, size=matrix.size // self.size, count=self.size)
+
+    def one_hot(self, first: int, classes: np.ndarray) -> "Symbol":
+        indices = self[:, first:]
+        indices.apply(kernel.EQUAL, classes, result=indices)
+        return self
 
 
-def dot(x: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    plain, target = np.asarray(x), np.empty((len(x), *weight.shape[1:]), np.float32)
-    if len(x) * weight.size < TORCH_PRODUCT:
-        return _run(x, target, plain.dot, weight, target)
-    product = partial(torch.matmul, out=torch.from_numpy(target))
-    return _run(x, target, product, torch.from_numpy(plain), torch.from_numpy(weight))
-
-
-def columns(x: np.ndarray, indices: np.ndarray) -> np.ndarray:
-    target = np.empty((len(x), len(indices)), x.dtype)
-    return _run(x, target, np.asarray(x).take, indices, 1, target, "clip")
-
-
-def float32(x: np.ndarray) -> np.ndarray:
-    if x.dtype == np.float32:
-        return x
-    target = np.empty(x.shape, np.float32)
-    return _run(x, target, target.__setitem__, ..., np.asarray(x))
+SYMBOLS = Ops(
+    affine=lambda bias, x, weight: x.dot(weight) + bias,
+    bound=lambda x, limit: x.clip(-limit, limit),
+    columns=lambda x, indices: x.apply(kernel.TAKE, indices, size=len(indices)),
+    dot=Symbol.dot,
+    exp=lambda x: x.apply(kernel.EXP),
+    float32=lambda x: x,
+    log=lambda x: x.apply(kernel.LOG),
+    one_hot=Symbol.one_hot,
+    split=lambda x, column: (x[:, :column], x[:, column:]),
+    sums=lambda x, run: x.apply(kernel.SUM, size=x.size // run, count=run),
+    tanh=lambda x: x.apply(kernel.TANH),
+)
 
 
 class Tape:
-    """``formula``, which maps rows to one float32 each, recorded for ``shape[0]`` rows at a time."""
+    """The instructions, constants and matrices of a formula, as its symbols note them down."""
 
-    def __init__(
-        self, formula: Callable[[np.ndarray], np.ndarray], shape: tuple[int, int], dtype: np.dtype
-    ) -> None:
-        self._rows = np.zeros(shape, dtype)
-        self._calls: list[Call] = []
-        traced = self._rows.view(_Traced)
-        traced.calls = self._calls
-        with np.errstate(all="ignore"):  # zeros may be far outside the data
-            self._values = np.asarray(formula(traced))
+    def __init__(self) -> None:
+        self.lines: list[tuple[int, ...]] = []
+        self.matrices: list[np.ndarray] = []
+        self.blocks: list[np.ndarray] = []
 
-    def __call__(self, rows: np.ndarray) -> np.ndarray:
-        count, size = len(rows), len(self._rows)
-        if count > size:
-            return np.concatenate([self(rows[start : start + size]) for start in range(0, count, size)])
-        if count == size:
-            self._rows[...] = rows
-        else:
-            self._rows[:count], self._rows[count:] = rows, rows[0]
-        for function, arguments in self._calls:
-            function(*arguments)
-        return self._values.copy() if count == size else self._values[:count].copy()
+    def allot(self, size: int, values: Any = 0) -> Symbol:
+        symbol = Symbol(self, sum(map(len, self.blocks)), size)
+        self.blocks.append(_padded(np.full(size, np.ravel(values), float)))
+        return symbol
+
+
+def record(
+    formula: Callable[[Any], Any], width: int, dtype: np.dtype
+) -> Callable[[np.ndarray, np.ndarray], None]:
+    """``formula`` maps rows to one value each. The result takes (rows, out), and fills ``out`` with those."""
+    tape = Tape()
+    formula(tape.allot(width))
+    arrays = np.concatenate(tape.blocks, dtype=dtype), np.concatenate(tape.matrices)
+    # A torch tensor starts on a cache line, and a NumPy array need not.
+    aligned = (torch.tensor(array, device="cpu").numpy() for array in arrays)
+    later = np.empty((1, width), dtype), np.empty(1, np.float32)
+    return bind(kernel.run, np.array(tape.lines, np.uint64), *aligned, later=later)

@@ -20,7 +20,7 @@ class Memory:
         needed = min(self._added + len(new), self.capacity)
         if needed > len(self._rows):
             # The last growth starts from at most half the capacity, which bounds the passing copy.
-            size = 2 * needed if 4 * needed <= self.capacity else self.capacity
+            size = 8 * needed if 16 * needed <= self.capacity else self.capacity
             grown = self._rows.new_empty((size, self._rows.shape[1]))
             grown[: self._added] = self._rows[: self._added]
             self._rows = grown

@@ -48,23 +48,24 @@ class BonusWrapper:
         self.curiosity = Curiosity(
             settings, self._recorder.layout, self._recorder.obs_encoder.dtype, num_envs
         )
+        self._paid = np.zeros(num_envs, np.float32)
         self.frozen = False
 
     def _bonuses(self, batch: Transitions) -> np.ndarray:
-        """Score the batch, then learn from it. An env that made no transition gets no bonus."""
-        curiosity = self.curiosity
-        if len(batch.rows) == curiosity.num_envs:
-            bonuses = curiosity.score(batch)
+        """Score the batch, then learn from it. The result is good until the next step.
+
+        An env that made no transition gets no bonus.
+        """
+        curiosity, bonuses = self.curiosity, self._paid
+        if len(batch.rows) == len(bonuses):
+            curiosity.score(batch, bonuses)
         else:
-            bonuses = np.zeros(curiosity.num_envs, np.float32)
+            bonuses[:] = 0
             if len(batch.rows):
                 bonuses[batch.env_indices] = curiosity.score(batch)
         if not self.frozen:
             curiosity.observe(batch)
         return bonuses
-
-    def _mix(self, task_rewards: Any, bonuses: Any) -> Any:
-        return (task_rewards if self._task_weight == 1 else self._task_weight * task_rewards) + bonuses
 
     def _relabel(self, task_rewards: Any, infos: Any) -> Any:
         """The rewards of hindsight-relabelled transitions, each with the bonus that it was paid."""
@@ -81,7 +82,7 @@ class BonusWrapper:
                 "replay_buffer_kwargs=dict(copy_info_dict=True). For the task's reward alone, "
                 "call env.unwrapped.compute_reward."
             ) from None
-        return self._mix(task_rewards, bonuses)
+        return self._task_weight * task_rewards + bonuses
 
     def freeze(self) -> None:
         """Stop learning. The bonus is still paid, from the model as it stands."""

@@ -31,23 +31,18 @@ class _EndInfo(dict[str, Any]):
 
 
 class TaskMonitor(Monitor, gym.utils.RecordConstructorArgs):
-    """A Monitor that ``gym.make(env.spec)`` can rebuild and that Gymnasium's own recorders do not notice."""
+    """A Monitor that ``gym.make(env.spec)`` can rebuild ."""
 
     def __init__(self, env: gym.Env) -> None:
         gym.utils.RecordConstructorArgs.__init__(self)
         Monitor.__init__(self, env)
-        inner, self._recorded_inside = env, False
-        while isinstance(inner, gym.Wrapper):
-            self._recorded_inside |= isinstance(inner, gym.wrappers.RecordEpisodeStatistics)
-            inner = inner.env
 
-    def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
-        result = super().step(action)
-        if self.needs_reset and not self._recorded_inside:
-            info = _EndInfo(result[4])
-            del result[4]["episode"]  # the env may hand out the same dict again
-            return *result[:4], info
-        return result
+
+def hide_record(info: dict[str, Any]) -> dict[str, Any]:
+    """A copy of an episode's last info in which Gymnasium's recorders do not notice the Monitor's record."""
+    hidden = _EndInfo(info)
+    del info["episode"]  # the env may hand out the same dict again
+    return hidden
 
 
 class PicklableVecWrapper:

@@ -9,7 +9,7 @@ from stable_baselines3.common.monitor import Monitor
 
 from surprise_wrappers.wrappers.base import WRAPPED_TWICE, BonusWrapper, refuse_zoo_wrapper_keys
 from surprise_wrappers.wrappers.kinds import env_name, require_kind
-from surprise_wrappers.wrappers.monitor import TaskMonitor
+from surprise_wrappers.wrappers.monitor import TaskMonitor, hide_record
 
 
 class IntrinsicRewardWrapper(BonusWrapper, gym.Wrapper, gym.utils.RecordConstructorArgs):
@@ -31,6 +31,9 @@ class IntrinsicRewardWrapper(BonusWrapper, gym.Wrapper, gym.utils.RecordConstruc
         gym.utils.RecordConstructorArgs.__init__(self, **options)
         # Finding no Monitor, SB3 would put one outside, and log the bonus as return.
         gym.Wrapper.__init__(self, env if is_wrapped(env, Monitor) else TaskMonitor(env))
+        self._hides_record = is_wrapped(self.env, TaskMonitor) and not is_wrapped(
+            env, gym.wrappers.RecordEpisodeStatistics
+        )
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -44,9 +47,12 @@ class IntrinsicRewardWrapper(BonusWrapper, gym.Wrapper, gym.utils.RecordConstruc
         self._recorder.act(action)
         obs, reward, terminated, truncated, info = self.env.step(action)
         reward = info["extrinsic_reward"] = float(reward)
-        batch = self._recorder.step(obs, (reward,), (terminated or truncated,), (info,))
+        done = terminated or truncated
+        batch = self._recorder.step(obs, [reward], (done,), (info,))
         bonus = info["intrinsic_reward"] = self._bonuses(batch).item()
-        return obs, self._mix(reward, bonus), terminated, truncated, info
+        if done and self._hides_record and "episode" in info:
+            info = hide_record(info)
+        return obs, self._task_weight * reward + bonus, terminated, truncated, info
 
     @property
     def compute_reward(self) -> Callable[[Any, Any, Any], Any]:

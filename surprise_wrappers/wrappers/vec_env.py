@@ -61,17 +61,21 @@ class VecIntrinsicRewardWrapper(BonusWrapper, PicklableVecWrapper, VecEnvWrapper
         return obs
 
     def step_async(self, actions: np.ndarray) -> None:
-        self._recorder.act(actions, listed=self._nested_actions)
+        if self._nested_actions:  # a VecEnv takes these as a list
+            self._recorder.act_each(actions)
+        else:
+            self._recorder.act(actions)
         self.venv.step_async(actions)
 
     def step_wait(self) -> VecEnvStepReturn:
         obs, rewards, dones, infos = self.venv.step_wait()
         final_obs = {index: infos[index]["terminal_observation"] for index in dones.nonzero()[0].tolist()}
-        bonuses = self._bonuses(self._recorder.step(obs, rewards, dones, infos, final_obs))
-        for info, task_reward, bonus in zip(infos, rewards.tolist(), bonuses.tolist(), strict=True):
+        task_rewards = rewards.tolist()
+        bonuses = self._bonuses(self._recorder.step(obs, task_rewards, dones, infos, final_obs))
+        for info, task_reward, bonus in zip(infos, task_rewards, bonuses.tolist(), strict=True):
             info["extrinsic_reward"] = task_reward + 0.0
             info["intrinsic_reward"] = bonus
-        return obs, self._mix(rewards, bonuses), dones, infos
+        return obs, self._task_weight * rewards + bonuses, dones, infos
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
