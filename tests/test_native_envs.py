@@ -10,7 +10,7 @@ from surprise_envs import task_ids
 from surprise_envs.sb3 import NativeVecEnv
 from surprise_envs.vector import NativeVectorEnv
 
-pytestmark = pytest.mark.parametrize("env_id", task_ids())
+every_task = pytest.mark.parametrize("env_id", task_ids())
 
 
 def pushes(obs, rng, shape):
@@ -18,6 +18,7 @@ def pushes(obs, rng, shape):
     return (2 * np.sign(obs[:, 1:2]) + rng.normal(size=shape)).astype(np.float32)
 
 
+@every_task
 @pytest.mark.parametrize("mode", AutoresetMode)
 def test_same_trajectories_as_sync(env_id, mode):
     native = gym.make_vec(env_id, 3, autoreset_mode=mode, max_episode_steps=110)
@@ -41,6 +42,7 @@ def test_same_trajectories_as_sync(env_id, mode):
     assert ends >= 6
 
 
+@every_task
 def test_same_steps_and_statistics_as_make_vec_env(env_id):
     native, dummy = NativeVecEnv(env_id, 2, seed=3), make_vec_env(env_id, 2, seed=3)
     obs, rng, episodes = native.reset(), np.random.default_rng(0), 0
@@ -55,6 +57,7 @@ def test_same_steps_and_statistics_as_make_vec_env(env_id):
     assert episodes >= 4
 
 
+@every_task
 def test_same_pictures_as_a_single_env(env_id):
     native = gym.make_vec(env_id, 2, render_mode="rgb_array")
     native.reset(seed=0)
@@ -63,3 +66,15 @@ def test_same_pictures_as_a_single_env(env_id):
     with gym.make(env_id, render_mode="rgb_array") as single:
         single.reset(seed=1)
         assert abs(frame.astype(int) - single.render()).mean() < 0.5
+
+
+@pytest.mark.parametrize("env_id", ["surprise/SparseHalfCheetah-v0", "surprise/SparseSwimmer-v0"])
+def test_same_rewards_past_the_goal_on_several_threads(env_id):
+    native, sync = gym.make_vec(env_id, 2, num_threads=2), gym.make_vec(env_id, 2, "sync")
+    for envs in (native, sync):
+        envs.reset(seed=0)
+    native.batch.qpos[1, 0] = sync.envs[1].unwrapped.data.qpos[0] = 6
+    native.batch.forward()
+    for actions in np.random.default_rng(0).uniform(-1, 1, (20, *native.action_space.shape)):
+        rewards = native.step(actions)[1]
+        assert np.array_equal(rewards, sync.step(actions)[1]) and rewards[0] == 0 and rewards[1] >= 1

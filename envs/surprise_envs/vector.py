@@ -50,12 +50,13 @@ class NativeVectorEnv(VectorEnv, ABC):
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._action_shape = (num_envs, *self.single.action_space.shape)
         self._generators = [seeding.np_random()[0] for _ in range(num_envs)]
-        self._elapsed = np.zeros(num_envs, dtype=int)
-        self._ended = np.empty(0, dtype=int)
+        self._now = 0
+        self._deadlines = np.zeros(num_envs, dtype=int)
+        self._ended: list[int] = []
         self._started = False
 
     @abstractmethod
-    def _start(self, indices: np.ndarray, states: list[Any]) -> None:
+    def _start(self, indices: list[int], states: list[Any]) -> None:
         """Put the given copies in the given initial states."""
 
     @abstractmethod
@@ -70,9 +71,10 @@ class NativeVectorEnv(VectorEnv, ABC):
     def _pose(self, index: int) -> None:
         """Give ``self.single`` the state of one copy."""
 
-    def _restart(self, indices: np.ndarray) -> None:
+    def _restart(self, indices: list[int]) -> None:
         self._start(indices, [self.single.initial_state(self._generators[i]) for i in indices])
-        self._elapsed[indices] = 0
+        for index in indices:
+            self._deadlines[index] = self._now + self.max_episode_steps
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
@@ -81,36 +83,36 @@ class NativeVectorEnv(VectorEnv, ABC):
             seed = range(seed, seed + self.num_envs)
         if seed is not None and len(seed) != self.num_envs:
             raise ValueError(f"Expected one seed or {self.num_envs} of them, got {len(seed)}.")
-        indices = np.arange(self.num_envs)
+        indices = list(range(self.num_envs))
         if options and "reset_mask" in options:
             # Gymnasium's vector wrappers count on the env taking the mask out.
-            indices = indices[options.pop("reset_mask")]
+            indices = np.compress(options.pop("reset_mask"), indices).tolist()
         for i in indices:
             if seed is not None and seed[i] is not None:
                 self._generators[i] = seeding.np_random(seed[i])[0]
         self._restart(indices)
-        self._ended = np.setdiff1d(self._ended, indices)
+        self._ended = [index for index in self._ended if index not in indices]
         self._started = True
         return self._observe(), {}
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         if not self._started:
             raise gym.error.ResetNeeded("Call reset() before step().")
-        if self._ended.size and self.autoreset_mode is AutoresetMode.DISABLED:
+        if self._ended and self.autoreset_mode is AutoresetMode.DISABLED:
             raise gym.error.ResetNeeded(f"Envs {self._ended} have ended: reset them with a reset_mask.")
         rewards, terminated = self._advance(checked(actions, self._action_shape))
-        self._elapsed += 1
-        if self._ended.size:
+        self._now += 1
+        if self._ended:
             self._restart(self._ended)
-            rewards[self._ended] = 0.0
-            terminated[self._ended] = False
-        truncated = self._elapsed >= self.max_episode_steps
+            for index in self._ended:
+                rewards[index], terminated[index] = 0.0, False
+        truncated = self._deadlines <= self._now
         dones = terminated | truncated
-        (ended,) = dones.nonzero()
+        ended = dones.nonzero()[0].tolist()
         infos: dict[str, Any] = {}
         if self.autoreset_mode is not AutoresetMode.SAME_STEP:
             self._ended = ended
-        elif ended.size:
+        elif ended:
             last, final = self._observe(), np.full(self.num_envs, None)
             for i in ended:
                 final[i] = last[i]

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from types import ModuleType
+from types import SimpleNamespace
 from typing import Any
 
 import gymnasium as gym
@@ -22,6 +22,7 @@ class ClassicEnv(gym.Env, ABC):
     metadata = {"render_modes": ["human", "rgb_array"], "render_fps": round(1 / TIME_STEP)}  # noqa: RUF012
     max_force: float
     state_size: int
+    constants: dict[str, float]
     view: tuple[float, float, float, float]  # left, right, bottom, top
 
     def __init__(self, render_mode: str | None = None) -> None:
@@ -33,18 +34,19 @@ class ClassicEnv(gym.Env, ABC):
         self.observation_space = gym.spaces.Box(-largest, largest, (self.state_size,), np.float32)
         self.state: Sequence[float] = ()
         self._canvas: Canvas | None = None
+        self._k = SimpleNamespace(sin=math.sin, cos=math.cos, sqrt=math.sqrt, **self.constants)
 
     @staticmethod
     @abstractmethod
-    def initial_state(rng: np.random.Generator) -> np.ndarray:
+    def initial_state(rng: np.random.Generator) -> list[float]:
         """Draw the state in which an episode starts."""
 
     @staticmethod
     @abstractmethod
-    def advance(xp: ModuleType, state: Any, force: Any) -> tuple[Any, Any, Any]:
+    def advance(k: SimpleNamespace, state: Any, force: Any) -> tuple[Any, Any, Any]:
         """The next state, whether it is rewarded and whether it ends the episode.
 
-        ``xp`` is ``math`` where the entries of ``state`` are floats, ``numpy`` where they are arrays.
+        ``k`` holds ``constants``, with sin, cos and sqrt, to suit the entries of ``state``: floats or arrays.
         """
 
     @abstractmethod
@@ -55,14 +57,17 @@ class ClassicEnv(gym.Env, ABC):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         super().reset(seed=seed)
-        self.state = self.initial_state(self.np_random).tolist()
+        self.state = self.initial_state(self.np_random)
         if self.render_mode == "human":
             self.render()
         return np.array(self.state, np.float32), {}
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        force = min(max(checked(action, (1,)).item(), -self.max_force), self.max_force)
-        self.state, rewarded, terminated = self.advance(math, self.state, force)
+        action, limit = np.asarray(action), self.max_force
+        force = action.item() if action.shape == (1,) else math.nan
+        if not -limit <= force <= limit:  # the full check costs as much as the physics
+            force = math.copysign(limit, checked(action, (1,)).item())
+        self.state, rewarded, terminated = self.advance(self._k, self.state, force)
         if self.render_mode == "human":
             self.render()
         return np.array(self.state, np.float32), float(rewarded), bool(terminated), False, {}
@@ -90,20 +95,24 @@ class ClassicVectorEnv(NativeVectorEnv):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.state = np.zeros((self.single.state_size, self.num_envs))
+        self.state = list(np.zeros((self.single.state_size, self.num_envs)))
+        # NumPy would convert a Python float anew in every operation.
+        constants = {name: np.array(value) for name, value in self.single.constants.items()}
+        self._k = SimpleNamespace(sin=np.sin, cos=np.cos, sqrt=np.sqrt, **constants)
+        self._weakest, self._strongest = np.outer([-1, 1], np.full(self.num_envs, self.single.max_force))
 
-    def _start(self, indices: np.ndarray, states: list[Any]) -> None:
-        self.state.T[indices] = states
+    def _start(self, indices: list[int], states: list[Any]) -> None:
+        for index, state in zip(indices, states, strict=True):
+            for entry, value in zip(self.state, state, strict=True):
+                entry[index] = value
 
     def _advance(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        limit = self.single.max_force
-        forces = np.minimum(np.maximum(actions[:, 0].astype(float), -limit), limit)
-        state, rewarded, terminated = self.single.advance(np, self.state, forces)
-        self.state = np.array(state)
+        forces = np.minimum(np.maximum(actions[:, 0].astype(float), self._weakest), self._strongest)
+        self.state, rewarded, terminated = self.single.advance(self._k, self.state, forces)
         return rewarded.astype(float), terminated
 
     def _observe(self) -> np.ndarray:
-        return self.state.T.astype(np.float32, order="C")
+        return np.array(self.state).T.astype(np.float32, order="C")
 
     def _pose(self, index: int) -> None:
-        self.single.state = self.state[:, index].tolist()
+        self.single.state = [entry[index] for entry in self.state]

@@ -1,7 +1,7 @@
 """Can the agent find a swing-up when early episodes never come near one?"""
 
 import math
-from types import ModuleType
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -14,13 +14,10 @@ POLE_LENGTH = 1.0
 GRAVITY = 10.0
 TRACK_END = 3.0
 GOAL_COSINE = 0.8
-# The original's Box2D joint loses energy at this step size, and the task is easier without that loss.
-JOINT_LOSS = 0.375 * TIME_STEP**2
+START_RANGES = [(-1, 1), (-2, 2), (math.pi - 1, math.pi + 1), (-3, 3)]
 
 MASS = CART_MASS + POLE_MASS
 ARM = POLE_LENGTH / 2
-START_CENTRE = np.array([0.0, 0.0, math.pi, 0.0])
-START_SPREAD = np.array([1.0, 2.0, 1.0, 3.0])
 
 
 class SparseCartpoleSwingupEnv(ClassicEnv):
@@ -29,26 +26,40 @@ class SparseCartpoleSwingupEnv(ClassicEnv):
     max_force = 10.0
     state_size = 4
     view = (-3.6, 3.6, -1.3, 1.3)
+    constants = {  # noqa: RUF012
+        "dt": TIME_STEP,
+        "force_step": TIME_STEP / MASS,
+        "gravity_step": TIME_STEP * GRAVITY,
+        "coupling": POLE_MASS * ARM / MASS,
+        "coupling_step": TIME_STEP * POLE_MASS * ARM / MASS,
+        "inertia": ARM * 4 / 3,
+        # The original's Box2D joint loses energy at this step size, and the task is easier without that.
+        "joint_loss": 0.375 * TIME_STEP**2,
+        "goal_cosine": GOAL_COSINE,
+        "track_end": TRACK_END,
+    }
 
     @staticmethod
-    def initial_state(rng: np.random.Generator) -> np.ndarray:
-        return START_CENTRE + START_SPREAD * rng.uniform(-1, 1, 4)
+    def initial_state(rng: np.random.Generator) -> list[float]:
+        draws = rng.random(4).tolist()
+        return [low + (high - low) * draw for (low, high), draw in zip(START_RANGES, draws, strict=True)]
 
     @staticmethod
-    def advance(xp: ModuleType, state: Any, force: Any) -> tuple[Any, Any, Any]:
+    def advance(k: SimpleNamespace, state: Any, force: Any) -> tuple[Any, Any, Any]:
         """A uniform pole on a cart, by semi-implicit Euler. A positive angle leans toward -x."""
         x, x_dot, angle, rate = state
-        sin, cos = xp.sin(angle), xp.cos(angle)
-        drive = (force - POLE_MASS * ARM * rate * rate * sin) / MASS
-        angular_acc = (GRAVITY * sin + cos * drive) / (ARM * 4 / 3 - ARM * POLE_MASS / MASS * cos * cos)
-        x_dot = x_dot + TIME_STEP * (drive + POLE_MASS * ARM / MASS * angular_acc * cos)
-        rate = rate + TIME_STEP * angular_acc
-        rate = rate * (1 - JOINT_LOSS * rate * rate)
-        x = x + TIME_STEP * x_dot
-        angle = angle + TIME_STEP * rate
-        distance = abs(x)
-        rewarded = (xp.cos(angle) > GOAL_COSINE) & (distance <= TRACK_END)
-        return (x, x_dot, angle, rate), rewarded, distance > TRACK_END
+        sin, cos = k.sin(angle), k.cos(angle)
+        lever = k.coupling * cos
+        push = k.force_step * force - k.coupling_step * sin * rate * rate
+        spin = (k.gravity_step * sin + cos * push) / (k.inertia - lever * cos)
+        x_dot = x_dot + push + lever * spin
+        rate = rate + spin
+        rate = rate - k.joint_loss * rate * rate * rate
+        x = x + k.dt * x_dot
+        angle = angle + k.dt * rate
+        fallen_off = abs(x) > k.track_end
+        upright = k.cos(angle) > k.goal_cosine
+        return (x, x_dot, angle, rate), upright > fallen_off, fallen_off  # for truth values, > is "and not"
 
     def draw(self, canvas: Canvas) -> None:
         x, _, angle, _ = self.state

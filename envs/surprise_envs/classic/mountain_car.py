@@ -1,7 +1,7 @@
 """Can the agent rock its way out of a valley when only the exit pays?"""
 
 import math
-from types import ModuleType
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -26,22 +26,33 @@ class SparseMountainCarEnv(ClassicEnv):
     max_force = 1.0
     state_size = 2
     view = (-2.3, 1.5, -0.25, 2.35)
+    constants = {  # noqa: RUF012
+        "dt": TIME_STEP,
+        "wave": WAVE,
+        "one": 1.0,
+        "force_step": TIME_STEP / MASS,
+        "gravity_step": TIME_STEP * GRAVITY,
+        "bend_step": TIME_STEP * WAVE**2,
+        "speed_kept": 1 - TIME_STEP * DAMPING,
+        "left_goal": LEFT_GOAL,
+        "right_goal": RIGHT_GOAL,
+    }
 
     @staticmethod
-    def initial_state(rng: np.random.Generator) -> np.ndarray:
-        return np.array([0.0, rng.uniform(-1, 1)])
+    def initial_state(rng: np.random.Generator) -> list[float]:
+        return [0.0, 2 * rng.random() - 1]
 
     @staticmethod
-    def advance(xp: ModuleType, state: Any, force: Any) -> tuple[Any, Any, Any]:
+    def advance(k: SimpleNamespace, state: Any, force: Any) -> tuple[Any, Any, Any]:
         """A damped bead on the track y = 1 - cos(pi x / 2), by semi-implicit Euler."""
         x, x_dot = state
-        slope = WAVE * xp.sin(WAVE * x)
-        bend = WAVE * WAVE * xp.cos(WAVE * x)
-        stretch = 1 + slope * slope  # (track length per unit of x) squared
-        push = force / MASS * xp.sqrt(stretch) - slope * (GRAVITY + bend * x_dot * x_dot)
-        x_dot = x_dot + TIME_STEP * (push / stretch - DAMPING * x_dot)
-        x = x + TIME_STEP * x_dot
-        arrived = (x >= RIGHT_GOAL) | (x <= LEFT_GOAL)
+        phase = k.wave * x
+        slope = k.wave * k.sin(phase)
+        stretch = k.one + slope * slope  # (track length per unit of x) squared
+        weight = k.gravity_step + k.bend_step * k.cos(phase) * x_dot * x_dot
+        x_dot = k.speed_kept * x_dot + (k.force_step * force * k.sqrt(stretch) - slope * weight) / stretch
+        x = x + k.dt * x_dot
+        arrived = (x >= k.right_goal) | (x <= k.left_goal)
         return (x, x_dot), arrived, arrived
 
     def draw(self, canvas: Canvas) -> None:

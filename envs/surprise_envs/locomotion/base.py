@@ -40,6 +40,7 @@ class LocomotionEnv(MujocoEnv, gym.utils.EzPickle, ABC):
 
     model_file: str
     substeps: int
+    derived_fields: tuple[str, ...] = ("subtree_com",)  # those of MjData that `observe` and `reward` read
     hidden_positions: int  # leading entries of qpos that the agent does not see
 
     def __init__(self, render_mode: str | None = None, width: int = 640, height: int = 368) -> None:
@@ -96,7 +97,7 @@ class LocomotionEnv(MujocoEnv, gym.utils.EzPickle, ABC):
         mujoco.mj_kinematics(model, data)
         mujoco.mj_comPos(model, data)
         mujoco.mj_comVel(model, data)
-        mujoco.mj_subtreeVel(model, data)
+        
         if self.render_mode == "human":
             self.render()
         return self.observe(data), float(self.reward(data)), False, False, {}
@@ -109,10 +110,10 @@ class LocomotionVectorEnv(NativeVectorEnv):
         super().__init__(*args, **kwargs)
         # A persistent batch reuses the kinematics of the observation in its next step.
         self.batch = Batch(self.single.model, self.num_envs, num_threads, persistent=True)
-        for field in ("subtree_com", "subtree_linvel"):
+        for field in self.single.derived_fields:
             self.batch.bind(field)
 
-    def _start(self, indices: np.ndarray, states: list[Any]) -> None:
+    def _start(self, indices: list[int], states: list[Any]) -> None:
         self.batch.reset(indices, stage=mujoco.mjtStage.mjSTAGE_NONE)
         self.batch.qpos[indices], self.batch.qvel[indices] = zip(*states, strict=True)
         self.batch.forward(indices)

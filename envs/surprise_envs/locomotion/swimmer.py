@@ -4,6 +4,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 import mujoco
+import numpy as np
 
 from surprise_envs.locomotion.base import TORSO, LocomotionEnv, LocomotionVectorEnv, add_goal, set_scene
 
@@ -18,6 +19,7 @@ class SparseSwimmerEnv(LocomotionEnv):
     model_file = "swimmer.xml"
     substeps = 5
     hidden_positions = 0
+    derived_fields = ("subtree_com", "cvel", "cinert")
 
     def build(self, xml: ElementTree.Element) -> mujoco.MjModel:
         spec = mujoco.MjSpec.from_string(ElementTree.tostring(xml, "unicode"))
@@ -26,10 +28,8 @@ class SparseSwimmerEnv(LocomotionEnv):
             joint.armature = 0.0
         for motor in spec.actuators:
             motor.gear[0] = GEAR
-        # A batch computes the centre's velocity only for a sensor that reads it.
-        spec.add_sensor(
-            type=mujoco.mjtSensor.mjSENS_SUBTREELINVEL, objtype=mujoco.mjtObj.mjOBJ_BODY, objname="torso"
-        )
+        # The swimmer touches nothing, so the search for contacts is wasted.
+        spec.option.disableflags = mujoco.mjtDisableBit.mjDSBL_CONTACT | mujoco.mjtDisableBit.mjDSBL_ISLAND
         for side in (-1, 1):
             add_goal(spec, [side * (GOAL_DISTANCE + 19), 0, -0.1], [19, 40, 0.01])
         set_scene(spec, camera_offset=[0, -3, 6])
@@ -38,7 +38,12 @@ class SparseSwimmerEnv(LocomotionEnv):
     @staticmethod
     def reward(data: Any) -> Any:
         arrived = abs(data.subtree_com[..., TORSO, 0]) > GOAL_DISTANCE
-        return arrived * (1 + abs(data.subtree_linvel[..., TORSO, 0]))
+        if not np.count_nonzero(arrived):
+            return arrived
+        # Each link's momentum along x, from its velocity and inertia about the centre of mass.
+        velocity, inertia = data.cvel, data.cinert
+        momentum = inertia[..., 9] * velocity[..., 3] - inertia[..., 7] * velocity[..., 2]
+        return arrived * (1 + abs(momentum.sum(-1) / inertia[..., 9].sum(-1)))
 
 
 class SparseSwimmerVectorEnv(LocomotionVectorEnv):
