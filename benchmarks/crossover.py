@@ -16,9 +16,7 @@ PATHS = {"tape": (math.inf, math.inf), "NumPy": (0, math.inf), "torch": (0, 0)}
 
 def microseconds(size, num_envs, limits, device):
     layout = Layout(size, 6)
-    core = Curiosity(
-        Settings.parse({"device": device, "train_freq": 1024}), layout, np.dtype(np.float32), num_envs
-    )
+    core = Curiosity(Settings.parse({"device": device, "train_freq": 1024}), layout, np.dtype(np.float32), num_envs)
     core.architecture.tape_rows, core.architecture.host_rows = limits
     rows = np.random.default_rng(0).standard_normal((max(1024, num_envs), layout.width), np.float32)
     core.observe(Transitions(layout, rows[:1024]))
@@ -33,9 +31,7 @@ def main():
     print(f"| Observation | Envs | Tape, µs | NumPy | torch on {device} |\n|---|---|---|---|---|")
     for size in (4, 20, 128, 376):
         for num_envs in (1, 8, 16, 32, 64, 256, 1024, 4096):
-            times = " | ".join(
-                f"{microseconds(size, num_envs, limits, device):.1f}" for limits in PATHS.values()
-            )
+            times = " | ".join(f"{microseconds(size, num_envs, limits, device):.1f}" for limits in PATHS.values())
             print(f"| {size} | {num_envs} | {times} |", flush=True)
 
 

@@ -34,9 +34,7 @@ def seconds_per_transition(make, num_envs, bonus, transitions):
         envs = plain, VecIntrinsicRewardWrapper(inner, bonus=bonus, eta=0)
     # Short rollouts leave the work per transition as it is, and let the turns cancel the machine's drift.
     turn, seconds = 512, [0.0, 0.0]
-    agents = [
-        PPO("MlpPolicy", env, n_steps=turn // num_envs, seed=0, device="cpu").learn(5121) for env in envs
-    ]
+    agents = [PPO("MlpPolicy", env, n_steps=turn // num_envs, seed=0, device="cpu").learn(5121) for env in envs]
     for round_ in range(rounds := transitions // turn):
         for index in (round_ % 2, 1 - round_ % 2):
             torch.manual_seed(round_)

@@ -6,7 +6,6 @@ import time
 
 import gymnasium as gym
 import numpy as np
-
 import surprise_envs  # noqa: F401
 
 NEAREST = {

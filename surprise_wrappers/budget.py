@@ -23,9 +23,7 @@ class Budget(NamedTuple):
         minibatch = 4 * settings.batch_size * (sizes[0][0] + sum(fan_out for _, fan_out in sizes))
         free = settings.max_memory - model - minibatch
         waiting_row, stored_row = itemsize * layout.width, 4 * layout.width
-        train_freq = settings.train_freq or min(
-            TRAIN_FREQ, max(free // 4 // waiting_row, settings.batch_size)
-        )
+        train_freq = settings.train_freq or min(TRAIN_FREQ, max(free // 4 // waiting_row, settings.batch_size))
         room = (free - train_freq * waiting_row) // stored_row
         buffer_size = settings.buffer_size or min(BUFFER_SIZE, max(room, train_freq))
         if buffer_size > room:

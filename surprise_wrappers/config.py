@@ -26,10 +26,7 @@ def _number(value: Any) -> Any:
 
 
 def _names(value: Any) -> Any:
-    return [
-        str(name)
-        for name in (value if isinstance(value, Iterable) and not isinstance(value, str) else [value])
-    ]
+    return [str(name) for name in (value if isinstance(value, Iterable) and not isinstance(value, str) else [value])]
 
 
 Real = Annotated[float, BeforeValidator(_number), Field(allow_inf_nan=False)]
@@ -49,7 +46,7 @@ class Settings(pydantic.BaseModel, frozen=True):
     obs_keys: Names | None = None
     net_arch: tuple[Count, ...] = (64, 64)
     learning_rate: Annotated[Real, Field(gt=0)] = 1e-3
-    batch_size: Count = 256
+    batch_size: Count = 128
     gradient_steps: Count = 20
     train_freq: Count | None = None
     learning_starts: Whole = 0

@@ -127,9 +127,7 @@ class Curiosity:
         centre, scale = self.moments.centre_and_scale(self.layout)
         units = Units.of(self.layout, centre - self.moments.origin, scale, np.dtype(np.float32))
         self.loss = self.fit.run(self.memory, units, self.rng, self.settings)
-        self.model = DynamicsModel(
-            self.architecture, [self.fit.weights(), *history[: self.bonus.lag]], centre, scale
-        )
+        self.model = DynamicsModel(self.architecture, [self.fit.weights(), *history[: self.bonus.lag]], centre, scale)
         self.fits += 1
 
         if self.bonus.centred:

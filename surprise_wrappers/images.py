@@ -37,9 +37,7 @@ class ImageEncoder:
         self._device = device
         self._stride = (math.ceil(height / GRID), math.ceil(width / GRID))
         self._padding = (0, -width % self._stride[1], 0, -height % self._stride[0])
-        rows, columns = (
-            math.ceil(side / step / 2) for side, step in zip((height, width), self._stride, strict=True)
-        )
+        rows, columns = (math.ceil(side / step / 2) for side, step in zip((height, width), self._stride, strict=True))
         # Saved models depend on these weights, and only RandomState promises a stream that never changes.
         rng = np.random.RandomState(0)
 
@@ -57,7 +55,7 @@ class ImageEncoder:
             return np.concatenate([self._encode(frames[i : i + 64]) for i in range(0, len(frames), 64)])
 
     def _encode(self, frames: np.ndarray) -> np.ndarray:
-        x = torch.from_numpy(np.require(frames, requirements="CW")).to(self._device)
+        x = torch.from_numpy(np.require(frames, requirements=["C", "W"])).to(self._device)
         x = x.view(-1, *self._shape).permute(0, 1, 4, 2, 3).flatten(1, 2).float()
         if any(self._padding):
             x = functional.pad(x, self._padding)

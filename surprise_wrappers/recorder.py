@@ -1,7 +1,7 @@
 """Turns the steps of n envs into checked transitions."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -109,7 +109,7 @@ class Recorder:
         """The next step of these envs only resets them."""
         self._idle = mask.copy() if self._idle is None else self._idle | mask
 
-    def act_each(self, actions: Sequence[Any]) -> None:
+    def act_each(self, actions: Iterable[Any]) -> None:
         """Like ``act``, for a list with one action for each env."""
         for index, action in enumerate(actions):
             self.action_encoder.writer(self._actions[index : index + 1])(action)
@@ -154,6 +154,7 @@ class Recorder:
                 "observation's change": batch.rows[:, self.layout.change_start :],
             }
             self._refuse(fields, envs)
+            self._refuse({"observation": self._obs}, self._everyone)  # of an env that only reset
         return batch
 
     def _faults(self, obs: np.ndarray) -> np.ndarray:
@@ -164,7 +165,7 @@ class Recorder:
 
     def _refuse(self, fields: dict[str, np.ndarray], envs: np.ndarray) -> None:
         # A caller who catches the error can go on: a bad observation starts no transition.
-        self.skip_next(self._faults(self._obs).any(1))
+        self.skip_next(self._faults(self._obs).sum(1) > 0)
         for field, values in fields.items():
             for row, column in np.argwhere(
                 self._faults(values) if field.endswith("observation") else ~np.isfinite(values)

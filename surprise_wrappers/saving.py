@@ -75,9 +75,7 @@ def read(data: bytes, source: str, like: Curiosity, identity: Identity) -> Curio
     except (zipfile.BadZipFile, ValueError, LookupError, EOFError, OSError, RuntimeError) as error:
         raise ValueError(f"{source} is damaged, or was not written by save_state ({error}).") from error
     if header["version"] > VERSION:
-        raise ValueError(
-            f"{source} has format version {header['version']}. Upgrade surprise-wrappers to read it."
-        )
+        raise ValueError(f"{source} has format version {header['version']}. Upgrade surprise-wrappers to read it.")
     for name, ours in json.loads(json.dumps(identity)).items():
         if (theirs := header["identity"][name]) != ours:
             raise ValueError(
@@ -109,5 +107,6 @@ def _restore(core: Curiosity, header: dict[str, Any], arrays: dict[str, np.ndarr
         core.moments = Moments(*(arrays[f"moments_{name}"] for name in Moments.__dataclass_fields__))
     if core.fits:
         core.fit = AdamFit(core.architecture, arrays["adam_state"], arrays["adam_steps"].item())
-        core.model = DynamicsModel(core.architecture, *(arrays[f"model_{name}"] for name in _MODEL_FIELDS))
+        weights, centre, scale = (arrays[f"model_{name}"] for name in _MODEL_FIELDS)
+        core.model = DynamicsModel(core.architecture, list(weights), centre, scale)
         core.prepare_scoring()

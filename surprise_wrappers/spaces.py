@@ -83,16 +83,12 @@ def _select(space: spaces.Space, keys: Sequence[str] | None) -> Iterator[tuple[P
             yield path, leaf, np.unique(list(entries.values()))
     for key in sorted(unused):
         names = [_name(path) or f"0 to {math.prod(leaf.shape or ()) - 1}" for path, leaf in _leaves(space)]
-        raise ValueError(
-            f"obs_keys names {key!r}, which the observation does not have. {suggestion(key, names)}"
-        )
+        raise ValueError(f"obs_keys names {key!r}, which the observation does not have. {suggestion(key, names)}")
 
 
 def _part(field: str, path: Path, space: spaces.Space, entries: Any, device: torch.device) -> _Part:
     if not isinstance(space, spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary):
-        remedy = (
-            "Leave it out with obs_keys=[...], or convert" if path and field == "observation" else "Convert"
-        )
+        remedy = "Leave it out with obs_keys=[...], or convert" if path and field == "observation" else "Convert"
         raise ValueError(
             f"The {field} space{f' at {_name(path)!r}' if path else ''} is a {type(space).__name__}, which "
             "is not supported. The supported spaces are Box, Discrete, MultiDiscrete, MultiBinary, and "
@@ -120,9 +116,7 @@ class Encoder:
         self.field = field
         leaves = list(_select(space, keys))
         parts = [_part(field, *leaf, device) for leaf in leaves]
-        self._parts = sorted(
-            (part for part in parts if part.width), key=lambda part: part.classes is not None
-        )
+        self._parts = sorted((part for part in parts if part.width), key=lambda part: part.classes is not None)
         if not self._parts:
             raise ValueError(f"The {field} space {space} is empty, so there is nothing to model.")
         self.width = sum(part.width for part in self._parts)

@@ -25,19 +25,15 @@ class IntrinsicRewardWrapper(BonusWrapper, VectorWrapper):
     def __init__(self, env: VectorEnv, **options: Any) -> None:
         require_kind(env, VectorEnv)
         VectorWrapper.__init__(self, env)
-        self._set_up(
-            env.single_observation_space, env.single_action_space, env.num_envs, env_name(env), options
-        )
+        self._set_up(env.single_observation_space, env.single_action_space, env.num_envs, env_name(env), options)
         # Sync and async envs write their mode into metadata that all envs of a class share.
-        mode = getattr(
-            env.unwrapped, "autoreset_mode", env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP)
-        )
+        mode = getattr(env.unwrapped, "autoreset_mode", env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
         self._mode = AutoresetMode(mode)
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         mask = options.get("reset_mask") if options else None  # read first: the env takes it out
         obs, infos = self.env.reset(seed=seed, options=options)
-        self.curiosity.follow_seed(seed if seed is None or np.isscalar(seed) else seed[0])
+        self.curiosity.follow_seed(seed[0] if np.ndim(seed) else seed)
         self._recorder.reset(obs, mask)
         return obs, infos
 

@@ -1,8 +1,11 @@
 """Small envs and bonuses whose results can be predicted exactly."""
 
 import copy
+import shutil
 import subprocess
 import sys
+import time
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -123,3 +126,17 @@ def python(*arguments, cwd=None, executable=sys.executable, check=True):
     result = subprocess.run([executable, *map(str, arguments)], cwd=cwd, capture_output=True, text=True)
     assert not check or result.returncode == 0, result.stdout[-3000:] + result.stderr[-3000:]
     return result
+
+
+def users_folder(folder):
+    """Put an env module and a zoo config there, and return the arguments of a quick comparison on them."""
+    shutil.copy(Path(__file__).parent / "data" / "corridor.py", folder)
+    (folder / "own.yml").write_text("default: {policy: MlpPolicy, n_steps: 128, n_epochs: 1, n_timesteps: 512}")
+    return ["compare", "--env", "corridor:Corridor-v0", "--conf-file", "own.yml", "--option", "train_freq", "1e2"]
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)

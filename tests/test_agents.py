@@ -34,9 +34,7 @@ def with_bonus(way, make, options, count=2):
     if way == "single":
         return IntrinsicRewardWrapper(make(), **options), None
     if way == "vec":
-        return VecNormalize(
-            VecIntrinsicRewardWrapper(make_vec_env(make, count), **options), norm_reward=False
-        ), None
+        return VecNormalize(VecIntrinsicRewardWrapper(make_vec_env(make, count), **options), norm_reward=False), None
     return make_vec_env(make, count), IntrinsicRewardCallback(**options)
 
 
@@ -50,9 +48,7 @@ def test_the_bonus_reaches_the_buffer(algorithm, way):
         return env
 
     env, callback = with_bonus(way, make, hundred_a_step())
-    agent = algorithm(
-        "MlpLstmPolicy" if algorithm is RecurrentPPO else "MlpPolicy", env, **deepcopy(AGENTS[algorithm])
-    )
+    agent = algorithm("MlpLstmPolicy" if algorithm is RecurrentPPO else "MlpPolicy", env, **deepcopy(AGENTS[algorithm]))
     before = agent.policy.parameters_to_vector()
     agent.learn(32, callback)
     if AGENTS[algorithm] is OFF_POLICY:

@@ -36,9 +36,7 @@ def test_the_zoo_trains_after_an_install(package, tmp_path):
     executable = tmp_path / "venv/bin/python"
     install = ["-m", "pip", "install", "--no-deps", "--no-build-isolation", "--ignore-installed"]
     python(*install, package(tmp_path / "source"), executable=executable)
-    assert all(
-        (site / name / "py.typed").exists() for name in ("surprise_wrappers", "surprise_envs", "zoo_configs")
-    )
+    assert all((site / name / "py.typed").exists() for name in ("surprise_wrappers", "surprise_envs", "zoo_configs"))
 
     (tmp_path / "work/envs").mkdir(parents=True)
     (tmp_path / "work/envs/__init__.py").touch()

@@ -1,5 +1,7 @@
 """The native vector envs give exactly what the single envs give."""
 
+import copy
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -78,3 +80,10 @@ def test_same_rewards_past_the_goal_on_several_threads(env_id):
     for actions in np.random.default_rng(0).uniform(-1, 1, (20, *native.action_space.shape)):
         rewards = native.step(actions)[1]
         assert np.array_equal(rewards, sync.step(actions)[1]) and rewards[0] == 0 and rewards[1] >= 1
+
+
+def test_a_copy_goes_on_like_the_original():
+    envs = gym.make_vec("surprise/SparseCartpoleSwingup-v0", 2)
+    envs.reset(seed=0)
+    twin = copy.deepcopy(envs)
+    assert np.array_equal(twin.step(np.ones((2, 1)))[0], envs.step(np.ones((2, 1)))[0])

@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 from gymnasium import spaces
-from helpers import QUICK, Replay, play, remembered
+from gymnasium.vector import SyncVectorEnv
+from helpers import QUICK, Counter, Replay, play, remembered
 from pytest import approx
 from stable_baselines3.common.vec_env import DummyVecEnv
 
-from surprise_wrappers import IntrinsicRewardWrapper, VecIntrinsicRewardWrapper
+from surprise_wrappers import IntrinsicRewardWrapper, VecIntrinsicRewardWrapper, vector
 
 pytestmark = pytest.mark.filterwarnings("error")
 both_bonuses = pytest.mark.parametrize("bonus", ["surprisal", "learning_progress"])
@@ -23,15 +24,11 @@ def walk():
 
 
 @both_bonuses
-@pytest.mark.parametrize(
-    ("units", "offset"), [(1e-12, 0), (1e15, 0), (1, 1e9), ([1e-6, 1e6, 3, 1e-9, 0.1], -7)]
-)
+@pytest.mark.parametrize(("units", "offset"), [(1e-12, 0), (1e15, 0), (1, 1e9), ([1e-6, 1e6, 3, 1e-9, 0.1], -7)])
 def test_units_and_offset_do_not_matter(bonus, units, offset):
     constant, late, clock = np.ones(401), np.maximum(STEPS - 200, 0) % 3, STEPS / 7
     observations = np.column_stack([walk(), constant, late, clock])
-    assert bonuses((observations + offset) * units, bonus=bonus) == approx(
-        bonuses(observations, bonus=bonus), abs=0.02
-    )
+    assert bonuses((observations + offset) * units, bonus=bonus) == approx(bonuses(observations, bonus=bonus), abs=0.02)
 
 
 AWKWARD = {
@@ -84,3 +81,12 @@ def test_a_bad_first_observation_names_its_key():
     ]:
         with pytest.raises(ValueError, match=message):
             IntrinsicRewardWrapper(Replay([obs], observation_space=space)).reset()
+
+
+def test_a_bad_observation_from_an_automatic_reset_is_refused():
+    envs = vector.IntrinsicRewardWrapper(SyncVectorEnv([lambda: Counter(1)]))
+    envs.reset()
+    envs.step(np.array([0]))
+    envs.unwrapped.envs[0].obs[0] = np.nan
+    with pytest.raises(ValueError, match="the observation is nan at entry 0"):
+        envs.step(np.array([0]))

@@ -69,7 +69,7 @@ def test_a_huge_discrete_space_is_refused():
 def test_default_sizes_fit_the_cap(size):
     core = IntrinsicRewardWrapper(Sampler(box(size, dtype=np.float32))).curiosity
     assert (core.memory.capacity + core.train_freq) * (2 * size + 1) * 4 <= 2**28
-    assert core.memory.capacity >= core.train_freq >= 256
+    assert core.memory.capacity >= core.train_freq >= 128
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf])

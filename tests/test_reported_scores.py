@@ -122,9 +122,7 @@ def test_an_eval_env_needs_no_bonus_to_share_normalisation(tmp_path):
 
 def test_what_the_callback_logs(tmp_path):
     rewards = np.where(np.arange(30) < 17, -1.0, 2.0)
-    env = IntrinsicRewardWrapper(
-        Replay(np.arange(30.0)[:, None] ** 2, rewards), **{**QUICK, "train_freq": 8}, eta=0.5
-    )
+    env = IntrinsicRewardWrapper(Replay(np.arange(30.0)[:, None] ** 2, rewards), **{**QUICK, "train_freq": 8}, eta=0.5)
     agent, log = last_log(env, tmp_path, IntrinsicRewardCallback())
     paid = agent.rollout_buffer.rewards.ravel() - rewards[13:25]
     assert {key: value for key, value in log.items() if key.startswith("intrinsic/")} == pytest.approx(

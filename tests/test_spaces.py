@@ -30,9 +30,7 @@ def some_space(rng, depth=2):
         case 0:
             return box(*shape, dtype=rng.choice([np.float32, np.float64]))
         case 1:
-            return spaces.Box(
-                0, 1, shape, rng.choice([np.float16, np.uint8, np.int8, np.int64, np.uint64, np.bool_])
-            )
+            return spaces.Box(0, 1, shape, rng.choice([np.float16, np.uint8, np.int8, np.int64, np.uint64, np.bool_]))
         case 2:
             return spaces.Discrete(int(rng.integers(1, 6)), start=int(rng.choice([0, -3, 10**12])))
         case 3:
@@ -54,9 +52,7 @@ def test_generated_spaces_pay_the_same_in_single_and_vector_wrappers(seed):
     expected = play(IntrinsicRewardWrapper(Sampler(observation_space, action_space), **options), 40)
     assert abs(expected).max() <= 0.03 * 10
 
-    envs = gym.vector.SyncVectorEnv(
-        [lambda: Sampler(observation_space, action_space)], autoreset_mode="SameStep"
-    )
+    envs = gym.vector.SyncVectorEnv([lambda: Sampler(observation_space, action_space)], autoreset_mode="SameStep")
     envs = vector.IntrinsicRewardWrapper(envs, **options)
     envs.reset(seed=0)
     action_space.seed(0)
@@ -66,9 +62,7 @@ def test_generated_spaces_pay_the_same_in_single_and_vector_wrappers(seed):
 
 
 def test_columns_are_real_values_then_class_indices():
-    space = spaces.Dict(
-        a=spaces.Discrete(3, start=-1), b=spaces.Tuple([box(2), spaces.MultiBinary(2)]), c=box()
-    )
+    space = spaces.Dict(a=spaces.Discrete(3, start=-1), b=spaces.Tuple([box(2), spaces.MultiBinary(2)]), c=box())
     encoder = Encoder("observation", space, CPU)
     value = {"a": -1, "b": (np.array([0.5, 1.5]), np.array([1, 0])), "c": 7.0}
     assert (flat(encoder, value).tolist(), encoder.classes) == ([[0.5, 1.5, 7, 0, 1, 0]], (3, 2, 2))
@@ -125,9 +119,7 @@ def test_images_become_features_that_see_every_corner(shape):
 def test_channel_order_does_not_change_the_features():
     frame = np.random.default_rng(0).integers(256, size=(30, 50, 3), dtype=np.uint8)
     last = flat(Encoder("observation", pixels(30, 50, 3), CPU), frame)
-    assert np.array_equal(
-        last, flat(Encoder("observation", pixels(3, 30, 50), CPU), frame.transpose(2, 0, 1))
-    )
+    assert np.array_equal(last, flat(Encoder("observation", pixels(3, 30, 50), CPU), frame.transpose(2, 0, 1)))
 
 
 def test_nested_actions_in_a_vec_env():

@@ -77,9 +77,7 @@ def test_a_seed_fixes_the_trajectory(env_id):
     def trajectory(seed):
         env = gym.make(env_id)
         env.action_space.seed(0)
-        return np.array(
-            [env.reset(seed=seed)[0]] + [env.step(env.action_space.sample())[0] for _ in range(9)]
-        )
+        return np.array([env.reset(seed=seed)[0]] + [env.step(env.action_space.sample())[0] for _ in range(9)])
 
     assert np.array_equal(trajectory(1), trajectory(1))
     assert not np.array_equal(trajectory(1), trajectory(2))
@@ -97,15 +95,11 @@ def test_the_goal_is_visible(env_id):
 def test_the_window_shows_the_frame(name):
     import pygame
 
-    shown, drawn = (
-        gym.make(f"surprise/Sparse{name}-v0", render_mode=mode) for mode in ("human", "rgb_array")
-    )
+    shown, drawn = (gym.make(f"surprise/Sparse{name}-v0", render_mode=mode) for mode in ("human", "rgb_array"))
     for env in (shown, drawn):
         env.reset(seed=0)
         env.step(np.ones(1, np.float32))
-    assert np.array_equal(
-        pygame.surfarray.array3d(pygame.display.get_surface()).swapaxes(0, 1), drawn.render()
-    )
+    assert np.array_equal(pygame.surfarray.array3d(pygame.display.get_surface()).swapaxes(0, 1), drawn.render())
     shown.close()
 
 
@@ -172,17 +166,13 @@ def test_random_locomotion_reference(name, size, expected):
 
 
 def test_swimmer_gait_reference():
-    seen, _, _ = episodes(
-        "Swimmer", 20, lambda obs, t, noise: 0 * noise + np.sin(0.25 * t - np.array([0, 1.5]))
-    )
+    seen, _, _ = episodes("Swimmer", 20, lambda obs, t, noise: 0 * noise + np.sin(0.25 * t - np.array([0, 1.5])))
     assert np.median(seen[-1, :, -3]) == approx(-0.73, rel=0.1)
 
 
 def test_cheetah_has_gymnasiums_masses(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)  # Gymnasium's own model writes a log file
-    ours, theirs = (
-        gym.make(name).unwrapped.model for name in ("surprise/SparseHalfCheetah-v0", "HalfCheetah-v5")
-    )
+    ours, theirs = (gym.make(name).unwrapped.model for name in ("surprise/SparseHalfCheetah-v0", "HalfCheetah-v5"))
     for field in ("body_mass", "body_inertia", "dof_invweight0"):
         assert getattr(ours, field) == approx(getattr(theirs, field))
 

@@ -43,10 +43,7 @@ def run(kind, makers, steps, **options):
         for _ in range(steps):
             _, rewards, _, infos = env.step(actions)
             results.append(
-                [
-                    (r, i["extrinsic_reward"], i["intrinsic_reward"])
-                    for r, i in zip(rewards, infos, strict=True)
-                ]
+                [(r, i["extrinsic_reward"], i["intrinsic_reward"]) for r, i in zip(rewards, infos, strict=True)]
             )
     else:
         env = vector.IntrinsicRewardWrapper(
@@ -56,9 +53,7 @@ def run(kind, makers, steps, **options):
         while len(results) < steps:
             _, rewards, terminated, truncated, infos = env.step(actions)
             if infos["extrinsic_reward"].any():
-                results.append(
-                    np.column_stack([rewards, infos["extrinsic_reward"], infos["intrinsic_reward"]])
-                )
+                results.append(np.column_stack([rewards, infos["extrinsic_reward"], infos["intrinsic_reward"]]))
             else:  # a step that only reset the envs
                 assert not rewards.any()
             if kind is AutoresetMode.DISABLED and (terminated | truncated).any():

@@ -8,10 +8,8 @@ Entry = dict[str, Any]
 CALLBACK = "surprise_wrappers.IntrinsicRewardCallback"
 
 _SHARED: Entry = {
-    "policy": "MlpPolicy",
     "n_envs": 10,
     "n_steps": 500,
-    "gamma": 0.995,
     "gae_lambda": 0.95,
     "normalize": {"norm_obs": True, "norm_reward": False},
 }
@@ -19,15 +17,15 @@ _AGENTS: dict[str, Entry] = {
     "trpo": {"batch_size": 500, "n_critic_updates": 5, "cg_max_steps": 10, "cg_damping": 0.1},
     "ppo": {"batch_size": 250, "n_epochs": 5, "learning_rate": 1e-3},
 }
-# Steps, the policy's hidden layers, and TRPO's KL step.
-_TASKS: dict[str, tuple[int, list[int], float]] = {
-    "surprise/SparseMountainCar-v0": (150_000, [32], 0.01),
-    "surprise/SparseCartpoleSwingup-v0": (750_000, [32], 0.01),
-    "surprise/SparseHalfCheetah-v0": (1_000_000, [64, 32], 0.05),
-    "surprise/SparseSwimmer-v0": (1_000_000, [64, 32], 0.05),
-    "default": (500_000, [64, 64], 0.01),
+# Steps, the policy's hidden layers, TRPO's KL step, and the discount.
+_TASKS: dict[str, tuple[int, list[int], float, float]] = {
+    # With a discount of 0.995, some seeds put the goal off to collect the bonus.
+    "surprise/SparseMountainCar-v0": (150_000, [32], 0.01, 0.99),
+    "surprise/SparseCartpoleSwingup-v0": (750_000, [32], 0.01, 0.995),
+    "surprise/SparseHalfCheetah-v0": (1_000_000, [64, 32], 0.05, 0.995),
+    "surprise/SparseSwimmer-v0": (1_000_000, [64, 32], 0.05, 0.995),
+    "default": (500_000, [64, 64], 0.01, 0.995),
 }
-ALGORITHMS = tuple(_AGENTS)
 
 
 class _Hyperparams(dict[str, Entry]):
@@ -37,15 +35,23 @@ class _Hyperparams(dict[str, Entry]):
         return deepcopy(super().__getitem__(env_id))
 
 
+def entry_for(algorithm: str, env_id: str) -> Entry:
+    """A new zoo entry with no bonus. Algorithms other than TRPO and PPO keep SB3's defaults."""
+    steps, layers, kl_step, gamma = _TASKS.get(env_id, _TASKS["default"])
+    entry: Entry = {"policy": "MlpPolicy", "n_timesteps": steps}
+    if algorithm in _AGENTS:
+        entry |= {
+            **_SHARED,
+            **_AGENTS[algorithm],
+            "gamma": gamma,
+            "policy_kwargs": {"net_arch": {"pi": layers, "vf": [64, 64]}},
+        }
+    if algorithm == "trpo":
+        entry["target_kl"] = kl_step
+    return deepcopy(entry)
+
+
 def hyperparams_for(algorithm: str, bonus: str | None) -> dict[str, Entry]:
     """The zoo's ``hyperparams`` for every task. The bonus changes the ``callback`` key and no other."""
-    table = _Hyperparams()
-    for env_id, (steps, layers, kl_step) in _TASKS.items():
-        entry = {**_SHARED, **_AGENTS[algorithm], "n_timesteps": steps}
-        entry["policy_kwargs"] = {"net_arch": {"pi": layers, "vf": [64, 64]}}
-        if algorithm == "trpo":
-            entry["target_kl"] = kl_step
-        if bonus is not None:
-            entry["callback"] = [{CALLBACK: {"bonus": bonus}}]
-        table[env_id] = deepcopy(entry)
-    return table
+    extra = {} if bonus is None else {"callback": [{CALLBACK: {"bonus": bonus}}]}
+    return _Hyperparams({env_id: entry_for(algorithm, env_id) | extra for env_id in _TASKS})

@@ -23,9 +23,7 @@ class NativeVecEnv(VecEnv):
 
     def __init__(self, env_id: str, n_envs: int = 1, seed: int | None = None, **kwargs: Any) -> None:
         if env_id not in task_ids():
-            raise ValueError(
-                f"{env_id!r} is not one of {task_ids()}. For other envs, use SB3's make_vec_env."
-            )
+            raise ValueError(f"{env_id!r} is not one of {task_ids()}. For other envs, use SB3's make_vec_env.")
         native = gym.make_vec(env_id, n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **kwargs)
         assert isinstance(native, NativeVectorEnv)
         self.native, self.spec = native, native.spec
@@ -80,9 +78,7 @@ class NativeVecEnv(VecEnv):
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         raise AttributeError(self._no_single_envs(attr_name))
 
-    def env_method(
-        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
-    ) -> list[Any]:
+    def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
         raise AttributeError(self._no_single_envs(method_name))
 
     def env_is_wrapped(self, wrapper_class: type[gym.Wrapper], indices: VecEnvIndices = None) -> list[bool]:

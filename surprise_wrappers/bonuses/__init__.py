@@ -27,7 +27,5 @@ def make_bonus(settings: Settings) -> Bonus:
             "A bonus of your own is an instance with `lag`, `centred` and `__call__(batch, model)`."
         )
     if settings.lag != 1 and settings.lag != bonus.lag:
-        raise ValueError(
-            f"lag has no effect on bonus={choice!r}. Remove it, or use bonus='learning_progress'."
-        )
+        raise ValueError(f"lag has no effect on bonus={choice!r}. Remove it, or use bonus='learning_progress'.")
     return bonus

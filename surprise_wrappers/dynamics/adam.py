@@ -56,7 +56,5 @@ class AdamFit:
         if total.isfinite() & state.isfinite().all() & (weights.abs().max() < 1e6):
             self.state, self.steps = state, steps
         else:
-            warnings.warn(
-                "A fit of the dynamics model diverged and was undone. Lower learning_rate.", stacklevel=2
-            )
+            warnings.warn("A fit of the dynamics model diverged and was undone. Lower learning_rate.", stacklevel=2)
         return total.item() / settings.gradient_steps

@@ -22,9 +22,7 @@ class Ops(NamedTuple):
     exp: Callable[[Array], Array]
     float32: Callable[[Array], Array]
     log: Callable[[Array], Array]
-    one_hot: Callable[
-        [Array, int, Array], Array
-    ]  # from a column on, in place: 1 where x equals classes, else 0
+    one_hot: Callable[[Array, int, Array], Array]  # from a column on, in place: 1 where x equals classes, else 0
     split: Callable[[Array, int], Any]  # before and from a column
     sums: Callable[[Array, int], Array]  # of each run of so many columns
     tanh: Callable[[Array], Array]

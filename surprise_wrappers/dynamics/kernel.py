@@ -20,7 +20,7 @@ def exp(x: float) -> float:
 
 
 @compiled
-def log(x: float) -> float:
+def log(x: float) -> np.floating:
     """The float's exponent, and the series of atanh for its mantissa. For normal, positive float32 values."""
     bits = np.float32(x).view(np.int32)
     mantissa = np.int32(bits & 0x7FFFFF | 0x3F800000).view(np.float32)

@@ -22,9 +22,7 @@ GPU_CROSSOVER = 30_000_000  # multiply-adds in a batch, above which a GPU scores
 class Architecture:
     """What all of a run's models share: the sizes, the device, and the formula on host and device."""
 
-    def __init__(
-        self, layout: Layout, net_arch: Sequence[int], dtype: np.dtype, device: torch.device
-    ) -> None:
+    def __init__(self, layout: Layout, net_arch: Sequence[int], dtype: np.dtype, device: torch.device) -> None:
         self.layout, self.net_arch, self.dtype, self.device = layout, net_arch, dtype, device
         self.sizes = layer_sizes(layout, net_arch)
         self.place = partial(torch.as_tensor, device=device)
@@ -66,7 +64,6 @@ class DynamicsModel:
         with own_mode(architecture.device):
             rows = Units(*map(place, self._units)).standardise(TORCH, place(batch.rows))
             values = [
-                architecture.on_device.surprisal(split_layers(architecture.sizes, place(w)), rows)
-                for w in chosen
+                architecture.on_device.surprisal(split_layers(architecture.sizes, place(w)), rows) for w in chosen
             ]
         return list(torch.stack(values).cpu().numpy())

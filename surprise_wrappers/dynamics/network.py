@@ -58,9 +58,7 @@ class Likelihood:
         self.ops = ops
         self._reals, self._change = layout.real_obs_width, layout.change_start
         obs_columns, obs_classes = _one_hot_plan(self._reals, layout.obs_classes)
-        action_columns, action_classes = _one_hot_plan(
-            self._change - len(layout.action_classes), layout.action_classes
-        )
+        action_columns, action_classes = _one_hot_plan(self._change - len(layout.action_classes), layout.action_classes)
         real_inputs = np.flatnonzero(layout.is_real()[: self._change]).tolist()
         self._has_classes = bool(obs_columns or action_columns)
         self._real_inputs = len(real_inputs)

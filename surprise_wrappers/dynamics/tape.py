@@ -93,9 +93,7 @@ class Tape:
         return symbol
 
 
-def record(
-    formula: Callable[[Any], Any], width: int, dtype: np.dtype
-) -> Callable[[np.ndarray, np.ndarray], None]:
+def record(formula: Callable[[Any], Any], width: int, dtype: np.dtype) -> Callable[[np.ndarray, np.ndarray], None]:
     """``formula`` maps rows to one value each. The result takes (rows, out), and fills ``out`` with those."""
     tape = Tape()
     formula(tape.allot(width))

@@ -16,9 +16,7 @@ from surprise_wrappers.curiosity import Curiosity
 from surprise_wrappers.recorder import Recorder
 from surprise_wrappers.transitions import Transitions
 
-WRAPPED_TWICE = (
-    "This env already pays an intrinsic reward, and would pay it twice. Keep one of the two wrappers."
-)
+WRAPPED_TWICE = "This env already pays an intrinsic reward, and would pay it twice. Keep one of the two wrappers."
 
 
 def refuse_zoo_wrapper_keys() -> None:
@@ -45,9 +43,7 @@ class BonusWrapper:
         settings = Settings.parse(options)
         self._recorder = Recorder(observation_space, action_space, num_envs, name, settings)
         self._task_weight = settings.extrinsic_weight
-        self.curiosity = Curiosity(
-            settings, self._recorder.layout, self._recorder.obs_encoder.dtype, num_envs
-        )
+        self.curiosity = Curiosity(settings, self._recorder.layout, self._recorder.obs_encoder.dtype, num_envs)
         self._paid = np.zeros(num_envs, np.float32)
         self.frozen = False
 
@@ -71,11 +67,7 @@ class BonusWrapper:
         """The rewards of hindsight-relabelled transitions, each with the bonus that it was paid."""
         single = isinstance(infos, Mapping)
         try:
-            bonuses = (
-                infos["intrinsic_reward"]
-                if single
-                else np.array([info["intrinsic_reward"] for info in infos])
-            )
+            bonuses = infos["intrinsic_reward"] if single else np.array([info["intrinsic_reward"] for info in infos])
         except (KeyError, TypeError):
             raise ValueError(
                 "compute_reward needs each step's info to include its bonus. With HER, pass "

@@ -19,9 +19,7 @@ def require_kind(env: Any, kind: type) -> None:
     for other, (given, right_wrapper) in _KINDS.items():
         if isinstance(env, other):
             raise TypeError(f"{wrapper} takes {needed}, but this is {given}. Use {right_wrapper}.")
-    raise TypeError(
-        f"{wrapper} takes {needed}, but got {env!r}. Make the env first, with gym.make or make_vec_env."
-    )
+    raise TypeError(f"{wrapper} takes {needed}, but got {env!r}. Make the env first, with gym.make or make_vec_env.")
 
 
 def env_name(env: Any) -> str:

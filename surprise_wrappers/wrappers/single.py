@@ -35,9 +35,7 @@ class IntrinsicRewardWrapper(BonusWrapper, gym.Wrapper, gym.utils.RecordConstruc
             env, gym.wrappers.RecordEpisodeStatistics
         )
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         obs, info = self.env.reset(seed=seed, options=options)
         self.curiosity.follow_seed(seed)
         self._recorder.reset(obs)
@@ -58,6 +56,4 @@ class IntrinsicRewardWrapper(BonusWrapper, gym.Wrapper, gym.utils.RecordConstruc
     def compute_reward(self) -> Callable[[Any, Any, Any], Any]:
         """A goal env's reward function with the bonus added, which keeps HER from dropping it."""
         inner = self.env.get_wrapper_attr("compute_reward")
-        return lambda achieved_goal, desired_goal, info: self._relabel(
-            inner(achieved_goal, desired_goal, info), info
-        )
+        return lambda achieved_goal, desired_goal, info: self._relabel(inner(achieved_goal, desired_goal, info), info)

@@ -35,9 +35,7 @@ class VecIntrinsicRewardWrapper(BonusWrapper, PicklableVecWrapper, VecEnvWrapper
     def __init__(self, venv: VecEnv, **options: Any) -> None:
         require_kind(venv, VecEnv)
         refuse_zoo_wrapper_keys()
-        if is_vecenv_wrapped(venv, VecIntrinsicRewardWrapper) or any(
-            venv.env_is_wrapped(IntrinsicRewardWrapper)
-        ):
+        if is_vecenv_wrapped(venv, VecIntrinsicRewardWrapper) or any(venv.env_is_wrapped(IntrinsicRewardWrapper)):
             raise ValueError(WRAPPED_TWICE)
         if is_vecenv_wrapped(venv, VecNormalize):
             raise ValueError(
@@ -77,12 +75,8 @@ class VecIntrinsicRewardWrapper(BonusWrapper, PicklableVecWrapper, VecEnvWrapper
             info["intrinsic_reward"] = bonus
         return obs, self._task_weight * rewards + bonuses, dones, infos
 
-    def env_method(
-        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
-    ) -> list[Any]:
+    def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
         results = self.venv.env_method(method_name, *args, indices=indices, **kwargs)
         if method_name == "compute_reward":  # how HER relabels
-            return [
-                self._relabel(result, kwargs.get("info", args[-1] if args else None)) for result in results
-            ]
+            return [self._relabel(result, kwargs.get("info", args[-1] if args else None)) for result in results]
         return results

@@ -46,7 +46,8 @@ class ClassicEnv(gym.Env, ABC):
     def advance(k: SimpleNamespace, state: Any, force: Any) -> tuple[Any, Any, Any]:
         """The next state, whether it is rewarded and whether it ends the episode.
 
-        ``k`` holds ``constants``, with sin, cos and sqrt, to suit the entries of ``state``: floats or arrays.
+        ``k`` holds ``constants``, with sin, cos and sqrt, to suit the entries of ``state``: floats, or
+        arrays, which must be changed in place.
         """
 
     @abstractmethod
@@ -95,24 +96,27 @@ class ClassicVectorEnv(NativeVectorEnv):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.state = list(np.zeros((self.single.state_size, self.num_envs)))
+        self._states = np.zeros((self.single.state_size, self.num_envs))
+        self._entries = list(self._states)  # views, which the physics changes in place
         # NumPy would convert a Python float anew in every operation.
         constants = {name: np.array(value) for name, value in self.single.constants.items()}
         self._k = SimpleNamespace(sin=np.sin, cos=np.cos, sqrt=np.sqrt, **constants)
         self._weakest, self._strongest = np.outer([-1, 1], np.full(self.num_envs, self.single.max_force))
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _entries=list(state["_states"]))  # a copy of a view is no view
+
     def _start(self, indices: list[int], states: list[Any]) -> None:
         for index, state in zip(indices, states, strict=True):
-            for entry, value in zip(self.state, state, strict=True):
-                entry[index] = value
+            self._states[:, index] = state
 
     def _advance(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         forces = np.minimum(np.maximum(actions[:, 0].astype(float), self._weakest), self._strongest)
-        self.state, rewarded, terminated = self.single.advance(self._k, self.state, forces)
+        _, rewarded, terminated = self.single.advance(self._k, self._entries, forces)
         return rewarded.astype(float), terminated
 
     def _observe(self) -> np.ndarray:
-        return np.array(self.state).T.astype(np.float32, order="C")
+        return self._states.T.astype(np.float32, order="C")
 
     def _pose(self, index: int) -> None:
-        self.single.state = [entry[index] for entry in self.state]
+        self.single.state = self._states[:, index].tolist()

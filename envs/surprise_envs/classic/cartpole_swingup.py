@@ -14,7 +14,6 @@ POLE_LENGTH = 1.0
 GRAVITY = 10.0
 TRACK_END = 3.0
 GOAL_COSINE = 0.8
-START_RANGES = [(-1, 1), (-2, 2), (math.pi - 1, math.pi + 1), (-3, 3)]
 
 MASS = CART_MASS + POLE_MASS
 ARM = POLE_LENGTH / 2
@@ -41,8 +40,8 @@ class SparseCartpoleSwingupEnv(ClassicEnv):
 
     @staticmethod
     def initial_state(rng: np.random.Generator) -> list[float]:
-        draws = rng.random(4).tolist()
-        return [low + (high - low) * draw for (low, high), draw in zip(START_RANGES, draws, strict=True)]
+        x, x_dot, angle, rate = rng.random(4).tolist()
+        return [2 * x - 1, 4 * x_dot - 2, 2 * angle + (math.pi - 1), 6 * rate - 3]
 
     @staticmethod
     def advance(k: SimpleNamespace, state: Any, force: Any) -> tuple[Any, Any, Any]:
@@ -52,11 +51,12 @@ class SparseCartpoleSwingupEnv(ClassicEnv):
         lever = k.coupling * cos
         push = k.force_step * force - k.coupling_step * sin * rate * rate
         spin = (k.gravity_step * sin + cos * push) / (k.inertia - lever * cos)
-        x_dot = x_dot + push + lever * spin
-        rate = rate + spin
-        rate = rate - k.joint_loss * rate * rate * rate
-        x = x + k.dt * x_dot
-        angle = angle + k.dt * rate
+        x_dot += push
+        x_dot += lever * spin
+        rate += spin
+        rate -= k.joint_loss * rate * rate * rate
+        x += k.dt * x_dot
+        angle += k.dt * rate
         fallen_off = abs(x) > k.track_end
         upright = k.cos(angle) > k.goal_cosine
         return (x, x_dot, angle, rate), upright > fallen_off, fallen_off  # for truth values, > is "and not"

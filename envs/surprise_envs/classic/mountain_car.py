@@ -50,8 +50,9 @@ class SparseMountainCarEnv(ClassicEnv):
         slope = k.wave * k.sin(phase)
         stretch = k.one + slope * slope  # (track length per unit of x) squared
         weight = k.gravity_step + k.bend_step * k.cos(phase) * x_dot * x_dot
-        x_dot = k.speed_kept * x_dot + (k.force_step * force * k.sqrt(stretch) - slope * weight) / stretch
-        x = x + k.dt * x_dot
+        x_dot *= k.speed_kept
+        x_dot += (k.force_step * force * k.sqrt(stretch) - slope * weight) / stretch
+        x += k.dt * x_dot
         arrived = (x >= k.right_goal) | (x <= k.left_goal)
         return (x, x_dot), arrived, arrived
 

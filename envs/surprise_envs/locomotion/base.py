@@ -20,9 +20,7 @@ POSITION_NOISE, VELOCITY_NOISE = 0.01, 0.1
 
 def add_goal(spec: mujoco.MjSpec, centre: list[float], half_size: list[float]) -> None:
     """Paint a green box on the scene. It is a site, so it has no part in the physics."""
-    spec.worldbody.add_site(
-        type=mujoco.mjtGeom.mjGEOM_BOX, pos=centre, size=half_size, rgba=[0.1, 0.8, 0.25, 0.8]
-    )
+    spec.worldbody.add_site(type=mujoco.mjtGeom.mjGEOM_BOX, pos=centre, size=half_size, rgba=[0.1, 0.8, 0.25, 0.8])
 
 
 def set_scene(spec: mujoco.MjSpec, camera_offset: list[float]) -> None:
@@ -58,9 +56,7 @@ class LocomotionEnv(MujocoEnv, gym.utils.EzPickle, ABC):
             default_camera_config={"type": mujoco.mjtCamera.mjCAMERA_FIXED, "fixedcamid": 0},
         )
         size = self.model.nq - self.hidden_positions + self.model.nv + 3
-        self.observation_space = gym.spaces.Box(
-            -(largest := np.finfo(float).max), largest, (size,), np.float64
-        )
+        self.observation_space = gym.spaces.Box(-(largest := np.finfo(float).max), largest, (size,), np.float64)
 
     @abstractmethod
     def build(self, xml: ElementTree.Element) -> mujoco.MjModel:
@@ -97,7 +93,7 @@ class LocomotionEnv(MujocoEnv, gym.utils.EzPickle, ABC):
         mujoco.mj_kinematics(model, data)
         mujoco.mj_comPos(model, data)
         mujoco.mj_comVel(model, data)
-        
+
         if self.render_mode == "human":
             self.render()
         return self.observe(data), float(self.reward(data)), False, False, {}

@@ -1,0 +1,114 @@
+"""The ``surprise-wrappers`` command. Each subcommand imports what it needs, so that ``--help`` is quick."""
+
+import argparse
+import shlex
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+
+def count(text: str) -> int:
+    """A whole number as people type it: 200000, 200_000 or 2e5."""
+    if not (number := float(text)).is_integer():
+        raise ValueError(text)
+    return int(number)
+
+
+def _compare(args: argparse.Namespace) -> int:
+    import yaml
+
+    from surprise_wrappers.experiments import compare
+
+    options: dict[str, list[object]] = {"eta": args.eta} if args.eta else {}
+    for name, *values in args.option:
+        if not values:
+            raise ValueError(f"--option takes a name and then values, as in --option clip 3 5. Got only {name!r}.")
+        try:
+            options.setdefault(name, []).extend(map(yaml.safe_load, values))
+        except yaml.YAMLError as error:
+            raise ValueError(f"Cannot read the values of --option {name}: {error}") from None
+    given = {name: value for name, value in vars(args).items() if name not in ("action", "eta", "option")}
+    return int(bool(compare(**given, options=options).failures))
+
+
+def _envs(args: argparse.Namespace) -> int:
+    import gymnasium as gym
+    from gymnasium.envs.registration import load_env_creator
+    from surprise_envs import task_ids
+
+    for env_id in task_ids():
+        try:
+            about = (load_env_creator(str(gym.spec(env_id).entry_point)).__doc__ or "").splitlines()[0]
+        except gym.error.DependencyNotInstalled as error:
+            about = str(error)
+        print(f"{env_id}\n    {about}")
+    return 0
+
+
+def _video(args: argparse.Namespace) -> int:
+    from surprise_wrappers.experiments.video import record
+
+    print("Saved", record(args.run, args.out, args.seed, args.steps))
+    return 0
+
+
+def _parser(command: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("surprise-wrappers", description="Surprise bonuses for Stable-Baselines3.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    about = "Train with and without a bonus on several seeds, and report whether it helps."
+    compare = commands.add_parser("compare", help=about, description=about)
+    compare.set_defaults(action=_compare, command=command)
+    add = compare.add_argument
+    add("--env", nargs="+", action="extend", required=True, help="registered ids, or module:Id for your own")
+    add("--algo", nargs="+", default=["ppo"], help="the zoo's names for algorithms (default: ppo)")
+    add(
+        "--bonus",
+        nargs="+",
+        default=["none", "auto"],
+        help="none, auto, surprisal, learning_progress (default: none auto)",
+    )
+    add("--out", required=True, help="the folder for runs and report; finished runs in it are reused")
+    add("--seeds", type=count, default=5, help="how many seeds for each arm (default: 5)")
+    add("--first-seed", type=count, default=0, help="(default: 0)")
+    add("--steps", type=count, help="for each run (default: the config's)")
+    add("--eta", nargs="+", type=float, help="weights of the bonus, one arm each")
+    add(
+        "--option",
+        nargs="+",
+        action="append",
+        default=[],
+        metavar=("NAME", "VALUE"),
+        help="any other wrapper option, one arm for each value",
+    )
+    add("--conf-file", help="your own zoo config, in place of the table behind zoo_configs")
+    add("--device", default="auto", help="for the agent and the model (default: auto)")
+    add("--workers", type=count, help="runs at a time on this machine (default: one a core)")
+    add("--ray", metavar="ADDRESS", help="run on this Ray cluster")
+    add("--gpus-per-run", type=float, default=0, help="each run's share of a GPU on the cluster (default: 0)")
+
+    commands.add_parser("envs", help="List the tasks.").set_defaults(action=_envs)
+
+    about = "Record one episode of a trained agent."
+    video = commands.add_parser("video", help=about, description=about)
+    video.set_defaults(action=_video)
+    add = video.add_argument
+    add("run", type=Path, help="one run's folder, from compare or from the zoo")
+    add("--out", type=Path, help="a .gif or .mp4 file (default: video.gif in the run's folder)")
+    add("--seed", type=count, default=0, help="(default: 0)")
+    add("--steps", type=count, default=1000, help="the most to record (default: 1000)")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    args = _parser(shlex.join(["surprise-wrappers", *argv])).parse_args(argv)
+    sys.path.append(str(Path.cwd()))  # for module:Id and --conf-file, as under `python -m`
+    try:
+        return args.action(args)
+    except (ValueError, OSError, RuntimeError) as error:
+        print(f"surprise-wrappers: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("Stopped. Finished runs are kept, and the same command carries on.", file=sys.stderr)
+        return 130

@@ -1,0 +1,59 @@
+"""Runs jobs on a Ray cluster. Jobs and results travel through Ray, so no file system is shared."""
+
+import importlib
+import logging
+import sys
+from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from surprise_wrappers.experiments.job import Files, Job, Runner, Watcher
+from surprise_wrappers.experiments.train import ONE_THREAD, train
+
+RETRIES = 3  # after a worker or a node dies; an exception in the run itself is not retried
+
+
+def _local_code(jobs: Sequence[Job]) -> list[str]:
+    """The env modules and packages that live in the working folder, which the nodes cannot have."""
+    names = {job.module for job in jobs} | {job.spec.entry_point for job in jobs}
+    paths = set()
+    for top in {name.replace(":", ".").split(".")[0] for name in names if isinstance(name, str)}:
+        module = importlib.import_module(top)
+        path = Path(next(iter(getattr(module, "__path__", [module.__file__])))).resolve()
+        if path.parent == Path.cwd() and not path.is_relative_to(sys.prefix):
+            paths.add(str(path))
+    return sorted(paths)
+
+
+class RayRunner(Runner):
+    def __init__(self, address: str, gpus_per_run: float, jobs: Sequence[Job]) -> None:
+        if find_spec("ray") is None:
+            raise ValueError(
+                'Running on a cluster needs the ray extra. In the project\'s folder, run: pip install ".[ray]"'
+            )
+        if address in ("", "local"):
+            raise ValueError("Give the address of a running Ray cluster, or none to run on this machine.")
+        import ray
+
+        self._ray = ray
+        code = _local_code(jobs)
+        ray.init(address, runtime_env={"env_vars": ONE_THREAD, "py_modules": code or None}, logging_level=logging.ERROR)
+        largest = max(node["Resources"].get("GPU", 0) for node in ray.nodes() if node["Alive"])
+        if not 0 <= gpus_per_run <= largest:
+            self.close()
+            raise ValueError(f"Each run asks for {gpus_per_run} GPUs, but no node has more than {largest:g}.")
+        self._train: Any = ray.remote(num_cpus=1, num_gpus=gpus_per_run, max_retries=RETRIES)(train)
+
+    def run(self, jobs: Sequence[Job], rehearse: bool, watch: Watcher) -> Iterator[tuple[Job, Files | BaseException]]:
+        pending = {self._train.remote(job, rehearse): job for job in jobs}
+        while pending:
+            (ready,), _ = self._ray.wait(list(pending))
+            try:
+                outcome = self._ray.get(ready)
+            except self._ray.exceptions.RayError as error:
+                outcome = error
+            yield pending.pop(ready), outcome
+
+    def close(self) -> None:
+        self._ray.shutdown()

@@ -1,0 +1,164 @@
+"""From what the user asked for to a checked list of jobs."""
+
+import argparse
+import contextlib
+import hashlib
+import importlib
+import importlib.util
+import io
+import itertools
+import json
+import math
+import re
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import yaml
+from gymnasium.envs.registration import EnvSpec
+from rl_zoo3.exp_manager import ExperimentManager
+from rl_zoo3.utils import ALGOS
+from stable_baselines3.common.preprocessing import is_image_space
+
+from surprise_wrappers.bonuses import BONUSES, make_bonus
+from surprise_wrappers.config import Settings, suggestion
+from surprise_wrappers.experiments.job import NO_BONUS, Job
+from zoo_configs.table import CALLBACK, Entry, entry_for
+
+ALGORITHMS = sorted(ALGOS.keys() - {"ars"})  # ARS does not step its env through a callback
+MOST_RUNS = 10_000
+
+
+def _find_env(name: str) -> tuple[EnvSpec, str | None]:
+    module, _, env_id = name.rpartition(":")
+    try:
+        if module:
+            importlib.import_module(module)
+        return gym.spec(env_id), module or None
+    except (ImportError, gym.error.Error) as error:
+        raise ValueError(f"Cannot find the env {name!r}: {error} For an env of your own, write module:Id.") from None
+
+
+def _table_entry(spec: EnvSpec, algo: str) -> Entry:
+    """The table's entry, with the policy and normalisation that the env's observations allow."""
+    entry = entry_for(algo, spec.id)
+    try:
+        with gym.make(spec) as env:
+            space = env.observation_space
+    except gym.error.DependencyNotInstalled as error:
+        raise ValueError(str(error)) from None
+    kind = "MultiInput" if isinstance(space, gym.spaces.Dict) else "Cnn" if is_image_space(space) else "Mlp"
+    entry["policy"] = kind + ("LstmPolicy" if algo == "ppo_lstm" else "Policy")
+    if kind != "Mlp" or not isinstance(space, gym.spaces.Box):
+        entry.pop("normalize", None)
+    return entry
+
+
+def _users_entry(spec: EnvSpec, algo: str, conf_file: str) -> Entry:
+    manager = ExperimentManager(argparse.Namespace(), algo, spec.id, log_folder="", config=conf_file)
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            return dict(manager.read_hyperparameters()[0])
+    except (OSError, ImportError, LookupError, AttributeError, yaml.YAMLError) as error:
+        raise ValueError(f"Cannot read the zoo config {conf_file!r}: {error}") from None
+
+
+def _take_bonus_out(entry: Entry) -> dict[str, Any]:
+    """Remove our callback from a zoo entry, and return the options that it had."""
+    callbacks = entry.get("callback") or []
+    entry["callback"] = []
+    options: dict[str, Any] = {}
+    for callback in callbacks if isinstance(callbacks, list) else [callbacks]:
+        name, given = next(iter(callback.items())) if isinstance(callback, dict) else (callback, {})
+        if str(name).endswith(".IntrinsicRewardCallback"):
+            options = given or {}
+        else:
+            entry["callback"].append(callback)
+    return options
+
+
+def _arms(bonuses: Sequence[str], options: Mapping[str, Sequence[Any]], base: Mapping[str, Any]) -> dict[str, Any]:
+    """Each arm's name and its checked wrapper options, which are None for the arm with no bonus."""
+    for name in options.keys() & {"bonus", "device", "seed"}:
+        raise ValueError(f"{name} is an argument of compare itself, so it cannot be one of the options.")
+    arms: dict[str, Any] = {}
+    for bonus, values in itertools.product(bonuses, itertools.product(*options.values())):
+        if bonus not in (NO_BONUS, *BONUSES):
+            raise ValueError(f"Unknown bonus {bonus!r}. {suggestion(str(bonus), [NO_BONUS, *BONUSES])}")
+        chosen = {**base, **dict(zip(options, values, strict=True)), "device": "auto"}
+        settings = Settings.parse({**chosen, "bonus": bonus})
+        if bonus == NO_BONUS:
+            arms[bonus] = None
+            continue
+        if "learning_progress" in bonuses and bonus != "learning_progress":
+            settings = settings.model_copy(update={"lag": 1})  # the lag is meant for the other arm
+        make_bonus(settings)
+        resolved = settings.model_dump(mode="json")
+        varied = [
+            name for name in options if len(options[name]) > 1 and (name != "lag" or bonus == "learning_progress")
+        ]
+        arms[" ".join([bonus, *(f"{name}={resolved[name]}" for name in varied)])] = resolved
+    return arms
+
+
+def _source(module: str | None) -> str:
+    """A digest of a Python file or module, so that an edit to it counts as a change of settings."""
+    if module is None or module == "__main__":
+        return ""
+    origin = module if module.endswith(".py") else getattr(importlib.util.find_spec(module), "origin", None)
+    return hashlib.sha256(Path(origin).read_bytes()).hexdigest() if origin and Path(origin).is_file() else ""
+
+
+def _digest(spec: EnvSpec, module: str | None, conf_file: str | None, *settings: Any) -> str:
+    def describe(value: Any) -> list[str]:
+        """What JSON cannot hold is known by its text without addresses, and by the config that made it."""
+        made_by = None if conf_file is None or conf_file.endswith((".yml", ".yaml")) else conf_file
+        return [re.sub(r" at 0x\w+", "", repr(value)), _source(made_by)]
+
+    maker = spec.entry_point
+    home = maker.partition(":")[0] if isinstance(maker, str) else maker.__module__
+    env = spec.id, maker, spec.kwargs, spec.max_episode_steps, spec.additional_wrappers, _source(home), _source(module)
+    text = json.dumps([version("surprise-wrappers"), env, *settings], sort_keys=True, default=describe)
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def slug(text: str) -> str:
+    """Text that is safe in a file's name."""
+    return re.sub(r"[^A-Za-z0-9.=-]+", "_", text)[:120].lstrip(".-")
+
+
+def plan(
+    envs: Sequence[str],
+    algos: Sequence[str],
+    bonuses: Sequence[str],
+    options: Mapping[str, Sequence[Any]],
+    seeds: range,
+    steps: int | None,
+    conf_file: str | None,
+    device: str,
+) -> list[Job]:
+    """Every combination, seed by seed, so that an interrupted comparison has a little of each arm."""
+    if not (envs and algos and bonuses and seeds and all(options.values())):
+        raise ValueError("Give at least one env, algorithm, bonus and seed, and one value for each option.")
+    if seeds.start < 0 or seeds.stop > 2**31 or (steps is not None and steps < 1):
+        raise ValueError("steps must be positive, and seeds must be from 0 to 2**31.")
+    if len(envs) * len(algos) * len(bonuses) * len(seeds) * math.prod(map(len, options.values())) > MOST_RUNS:
+        raise ValueError(f"That is more than {MOST_RUNS:,} runs. Split the comparison up.")
+    jobs = {}
+    for (spec, module), algo in itertools.product(map(_find_env, envs), algos):
+        if algo not in ALGORITHMS:
+            raise ValueError(f"Unknown algorithm {algo!r}. {suggestion(algo, ALGORITHMS)}")
+        entry = _table_entry(spec, algo) if conf_file is None else _users_entry(spec, algo, conf_file)
+        if steps is None and "n_timesteps" not in entry:
+            raise ValueError(f"{conf_file} has no n_timesteps for {spec.id}. Add it, or give the steps.")
+        entry["n_timesteps"] = length = steps or int(float(entry["n_timesteps"]))
+        for arm, settings in _arms(bonuses, options, _take_bonus_out(entry)).items():
+            bonus = [] if settings is None else [{CALLBACK: {**settings, "device": device}}]
+            hyperparams = {**entry, "callback": bonus + entry["callback"]}
+            digest = _digest(spec, module, conf_file, algo, hyperparams, device)
+            for seed in seeds:
+                name = f"{slug(f'{spec.id}_{algo}_{arm.split()[0]}')}_seed{seed}_{digest}"
+                jobs[name] = Job(spec, module, algo, arm, seed, length, device, hyperparams, name)
+    return sorted(jobs.values(), key=lambda job: job.seed)

@@ -1,0 +1,42 @@
+"""Learning curves."""
+
+import io
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+
+from surprise_wrappers.experiments.job import NO_BONUS
+from surprise_wrappers.experiments.statistics import Results, curves
+
+LINE_STYLES = "-", "--", ":", "-."  # for when the ten colours run out
+
+
+def learning_curves(title: str, results: Results) -> bytes:
+    """A PNG of each arm's return and bonus: the median over seeds, between the quartiles."""
+    arms: dict[str, list[pd.DataFrame]] = {}
+    for job, result in results.items():
+        arms.setdefault(job.arm, []).append(curves(result))
+    figure = Figure(figsize=(9, 3.6 + 0.25 * (len(arms) // 3)), dpi=110, layout="constrained")
+    panels = dict(zip(["return", "bonus"], figure.subplots(1, 2, width_ratios=[3, 2]), strict=True))
+    coloured = [arm for arm in arms if arm != NO_BONUS]
+    for arm, seeds in arms.items():
+        index = coloured.index(arm) if arm in coloured else 0
+        colour = "0.35" if arm == NO_BONUS else f"C{index % 10}"
+        label = f"{arm} ({len(seeds)} seed{'s' * (len(seeds) > 1)})"
+        for column, axes in panels.items():
+            table = pd.concat([seed[column] for seed in seeds], axis=1)
+            low, median, high = (table.quantile(q, axis=1) for q in (0.25, 0.5, 0.75))
+            axes.plot(median, color=colour, linestyle=LINE_STYLES[index // 10 % 4], label=label)
+            axes.fill_between(table.index, low, high, color=colour, alpha=0.2, linewidth=0)
+    for axes, name in zip(panels.values(), ["Task return", "Mean absolute bonus a step"], strict=True):
+        axes.set(xlabel="Steps", ylabel=name, xlim=(0, None))
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(alpha=0.25)
+    figure.suptitle(f"{title}: median and quartiles over seeds", parse_math=False)
+    legend = figure.legend(handles=panels["return"].lines, loc="outside lower center", ncols=3, frameon=False)
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+    figure.savefig(png := io.BytesIO(), format="png")
+    return png.getvalue()

@@ -1,0 +1,47 @@
+"""Starts two Ray nodes, runs a comparison on them and kills one in mid-run. See test_ray.py."""
+
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+from helpers import wait_for
+
+# Ray swaps 127.0.0.1 for an outward address, but leaves the rest of the loopback range alone.
+ADDRESS = "127.0.0.2:6379"
+
+
+def start_node(*arguments, **variables):
+    """The node sees an empty folder in place of the user's."""
+    hide = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', Path.cwd()]
+    ray = [Path(sys.executable).with_name("ray"), "start", "--block", "--disable-usage-stats"]
+    sizes = ["--num-cpus=1", "--num-gpus=1", "--object-store-memory=100000000", "--node-ip-address=127.0.0.2"]
+    node = psutil.Popen([*hide, *ray, *sizes, *arguments], cwd="/", env={**os.environ, **variables})
+    wait_for(
+        lambda: node.poll() is not None or any(child.name() == "raylet" for child in node.children(recursive=True))
+    )
+    assert node.poll() is None
+    return node
+
+
+def main():
+    assert [name for _, name in socket.if_nameindex() if psutil.net_if_stats()[name].isup] == []
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    under_way = Path.home() / "under_way"
+    start_node("--head", "--include-dashboard=false", "--port=6379")
+    doomed = start_node(f"--address={ADDRESS}", CORRIDOR=str(under_way), RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="1")
+    command = [sys.executable, "-m", "surprise_wrappers", *sys.argv[1:], "--ray", ADDRESS, "--gpus-per-run"]
+    refused = subprocess.run([*command, "2"], capture_output=True, text=True)
+    assert "no node has more than 1" in refused.stderr, refused.stderr
+    comparison = subprocess.Popen([*command, "0.5"])
+    wait_for(lambda: under_way.exists() or comparison.poll() is not None)
+    assert under_way.exists()
+    for process in [doomed, *doomed.children(recursive=True)]:
+        process.kill()
+    sys.exit(comparison.wait(200))
+
+
+if __name__ == "__main__":
+    main()

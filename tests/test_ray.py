@@ -1,0 +1,41 @@
+"""A real two-node Ray cluster, in namespaces of its own that have only a loopback interface."""
+
+import json
+import os
+import secrets
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import python, users_folder
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux namespaces")
+def test_a_cluster_that_loses_a_node_gives_the_local_results(tmp_path):
+    home, work = tmp_path / "home", tmp_path / "work"
+    home.mkdir(), work.mkdir()
+    # Without this file Ray asks cloud metadata services where it is, even with usage reporting off.
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    variables = {
+        "HOME": str(home),
+        "RAY_AUTH_TOKEN": secrets.token_hex(32),
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system: use loopback, and probe for no route
+        "RAY_health_check_period_ms": "500",
+    }
+    arguments = [*users_folder(work), "--seeds", "2"]
+    # Ending the process namespace ends every Ray process.
+    isolate = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    scenario = [sys.executable, Path(__file__).with_name("ray_scenario.py"), *arguments, "--out", "cluster"]
+    result = subprocess.run(
+        [*isolate, *scenario], cwd=work, env={**os.environ, **variables}, capture_output=True, text=True, timeout=400
+    )
+    assert result.returncode == 0, result.stdout[-3000:] + result.stderr[-3000:]
+
+    python("-m", "surprise_wrappers", *arguments, "--out", "local", cwd=work)
+    cluster, local = (
+        {path.parent.name: {**json.loads(path.read_text()), "seconds": 0} for path in work.glob(f"{out}/runs/*/*.json")}
+        for out in ("cluster", "local")
+    )
+    assert len(local) == 4 and cluster == local
