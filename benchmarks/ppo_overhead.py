@@ -33,16 +33,17 @@ def seconds_per_transition(make, num_envs, bonus, transitions):
         plain, inner = (make_vec_env(make, num_envs) for _ in range(2))
         envs = plain, VecIntrinsicRewardWrapper(inner, bonus=bonus, eta=0)
     # Short rollouts leave the work per transition as it is, and let the turns cancel the machine's drift.
-    turn, seconds = 512, [0.0, 0.0]
+    turn = 512
+    seconds = np.zeros((transitions // turn, 2))
     agents = [PPO("MlpPolicy", env, n_steps=turn // num_envs, seed=0, device="cpu").learn(5121) for env in envs]
-    for round_ in range(rounds := transitions // turn):
+    for round_ in range(len(seconds)):
         for index in (round_ % 2, 1 - round_ % 2):
             torch.manual_seed(round_)
             np.random.seed(round_)
             start = time.perf_counter()
             agents[index].learn(turn, reset_num_timesteps=False)
-            seconds[index] += time.perf_counter() - start
-    return [total / rounds / turn for total in seconds]
+            seconds[round_, index] = time.perf_counter() - start
+    return seconds.T / turn
 
 
 def main():
@@ -50,19 +51,15 @@ def main():
     parser.add_argument("--env", nargs="+", choices=ENVS, default=list(ENVS))
     parser.add_argument("--envs", nargs="+", type=int, default=[1, 64])
     parser.add_argument("--bonus", default="auto")
-    parser.add_argument("--transitions", type=int, default=20_480)
+    parser.add_argument("--transitions", type=int, default=40_960)
     args = parser.parse_args()
-    print("| Threads | Env | Envs | PPO, µs a transition | Added |\n|---|---|---|---|---|")
+    print("| Threads | Env | Envs | PPO, µs a transition | Added, ± standard error |\n|---|---|---|---|---|")
     for name in args.env:
         for num_envs in args.envs:
             plain, wrapped = seconds_per_transition(ENVS[name], num_envs, args.bonus, args.transitions)
-            cells = (
-                torch.get_num_threads(),
-                name,
-                num_envs,
-                f"{plain * 1e6:.0f}",
-                f"{wrapped / plain - 1:.1%}",
-            )
+            added = (wrapped - plain) / plain.mean()
+            figure = f"{added.mean():.1%} ± {added.std(ddof=1) / len(added) ** 0.5:.1%}"
+            cells = torch.get_num_threads(), name, num_envs, f"{plain.mean() * 1e6:.0f}", figure
             print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 

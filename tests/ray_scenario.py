@@ -29,6 +29,7 @@ def start_node(*arguments, **variables):
 def main():
     assert [name for _, name in socket.if_nameindex() if psutil.net_if_stats()[name].isup] == []
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    subprocess.run(["mount", "--bind", os.devnull, "/etc/resolv.conf"], check=True)  # no name server to ask
     under_way = Path.home() / "under_way"
     start_node("--head", "--include-dashboard=false", "--port=6379")
     doomed = start_node(f"--address={ADDRESS}", CORRIDOR=str(under_way), RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="1")

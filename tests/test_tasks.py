@@ -166,8 +166,14 @@ def test_random_locomotion_reference(name, size, expected):
 
 
 def test_swimmer_gait_reference():
-    seen, _, _ = episodes("Swimmer", 20, lambda obs, t, noise: 0 * noise + np.sin(0.25 * t - np.array([0, 1.5])))
-    assert np.median(seen[-1, :, -3]) == approx(-0.73, rel=0.1)
+    def distance(substeps=None):
+        env = gym.make("surprise/SparseSwimmer-v0").unwrapped
+        if substeps:
+            env.substeps, env.model.opt.timestep = substeps, 0.05 / substeps
+        return [env.step(np.sin(0.25 * t - np.array([0, 1.5])))[0] for t in range(500)][-1][-3]
+
+    assert distance() == approx(-0.73, rel=0.1)
+    assert distance() == approx(distance(substeps=50), rel=0.05)  # the original's steps of 1 ms
 
 
 def test_cheetah_has_gymnasiums_masses(tmp_path, monkeypatch):

@@ -50,7 +50,7 @@ class NativeVectorEnv(VectorEnv, ABC):
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._action_shape = (num_envs, *self.single.action_space.shape)
         self._generators = [seeding.np_random()[0] for _ in range(num_envs)]
-        self._now = 0
+        self._now = self._soonest_deadline = 0
         self._deadlines = np.zeros(num_envs, dtype=int)
         self._ended: list[int] = []
         self._started = False
@@ -106,8 +106,11 @@ class NativeVectorEnv(VectorEnv, ABC):
             self._restart(self._ended)
             for index in self._ended:
                 rewards[index], terminated[index] = 0.0, False
-        truncated = self._deadlines <= self._now
-        dones = terminated | truncated
+        if self._now < self._soonest_deadline:
+            dones, truncated = terminated, np.zeros(self.num_envs, bool)
+        else:
+            truncated = self._deadlines <= self._now
+            dones, self._soonest_deadline = terminated | truncated, int(self._deadlines.min())
         ended = dones.nonzero()[0].tolist()
         infos: dict[str, Any] = {}
         if self.autoreset_mode is not AutoresetMode.SAME_STEP:
@@ -116,7 +119,7 @@ class NativeVectorEnv(VectorEnv, ABC):
             last, final = self._observe(), np.full(self.num_envs, None)
             for i in ended:
                 final[i] = last[i]
-            infos = {"final_obs": final, "_final_obs": dones, "final_info": {}, "_final_info": dones.copy()}
+            infos = {"final_obs": final, "_final_obs": dones.copy(), "final_info": {}, "_final_info": dones.copy()}
             self._restart(ended)
         return self._observe(), rewards, terminated, truncated, infos
 

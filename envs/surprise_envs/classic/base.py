@@ -99,7 +99,7 @@ class ClassicVectorEnv(NativeVectorEnv):
         self._states = np.zeros((self.single.state_size, self.num_envs))
         self._entries = list(self._states)  # views, which the physics changes in place
         # NumPy would convert a Python float anew in every operation.
-        constants = {name: np.array(value) for name, value in self.single.constants.items()}
+        constants = {name: np.full(self.num_envs, value) for name, value in self.single.constants.items()}
         self._k = SimpleNamespace(sin=np.sin, cos=np.cos, sqrt=np.sqrt, **constants)
         self._weakest, self._strongest = np.outer([-1, 1], np.full(self.num_envs, self.single.max_force))
 

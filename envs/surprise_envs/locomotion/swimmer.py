@@ -23,7 +23,8 @@ class SparseSwimmerEnv(LocomotionEnv):
 
     def build(self, xml: ElementTree.Element) -> mujoco.MjModel:
         spec = mujoco.MjSpec.from_string(ElementTree.tostring(xml, "unicode"))
-        spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+        # The original takes 50 Euler steps of 1 ms. Five of 10 ms follow it as closely as implicit steps do.
+        spec.option.integrator = mujoco.mjtIntegrator.mjINT_EULER
         for joint in spec.joints:
             joint.armature = 0.0
         for motor in spec.actuators:

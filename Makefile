@@ -1,0 +1,62 @@
+PYTHON ?= python3
+BIN := .venv/bin
+ONE_THREAD := OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+
+.PHONY: demo test benchmark gpu results
+
+demo: .venv/installed
+	$(BIN)/surprise-wrappers compare --env surprise/SparseCartpoleSwingup-v0 --algo trpo \
+		--bonus none surprisal --seeds 4 --out runs/demo
+
+test: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest -q -n 2 --dist worksteal
+
+benchmark: .peer/installed
+	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/cost.py
+	$(ONE_THREAD) $(BIN)/python benchmarks/crossover.py
+	$(ONE_THREAD) $(BIN)/python benchmarks/tasks.py
+	$(ONE_THREAD) $(BIN)/python benchmarks/endurance.py
+	$(ONE_THREAD) $(BIN)/python benchmarks/ppo_overhead.py
+	$(BIN)/python benchmarks/ppo_overhead.py
+
+gpu: .peer/installed
+	$(BIN)/python -c "import torch; print(torch.cuda.get_device_name())"
+	$(BIN)/pytest -q -m cuda
+	$(BIN)/python benchmarks/devices.py
+	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/cost.py --device cuda
+	$(ONE_THREAD) $(BIN)/python benchmarks/crossover.py --device cuda
+
+# $(call result,name,task,algorithm,steps) trains one table of docs/results.md.
+define result
+	$(BIN)/surprise-wrappers compare --env surprise/Sparse$(2)-v0 --algo $(3) --steps $(4) \
+		--bonus none surprisal learning_progress --seeds 5 --out runs/$(1)
+	cp runs/$(1)/runs.csv docs/results/$(1).csv
+endef
+
+results: .venv/installed-dev
+	$(call result,car-trpo,MountainCar,trpo,150000)
+	$(call result,swingup-trpo,CartpoleSwingup,trpo,750000)
+	$(call result,swingup-ppo,CartpoleSwingup,ppo,500000)
+	$(call result,cheetah-trpo,HalfCheetah,trpo,1000000)
+	$(call result,swimmer-trpo,Swimmer,trpo,1000000)
+	cp runs/swingup-trpo/*.png docs/results/swingup.png
+	$(BIN)/surprise-wrappers video runs/swingup-trpo/runs/*_surprisal_seed0_* --steps 250 --out docs/results/swingup.gif
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q -e .
+	touch $@
+
+.venv/installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q -e ".[dev]"
+	touch $@ .venv/installed
+
+# RLeXplore's own pins cannot be resolved beside the zoo's, and it is no dependency.
+.peer/installed: | .venv/installed-dev
+	$(BIN)/python -m pip install -q --no-deps --target .peer rllte-core==1.0.1 termcolor pynvml==11.5.0
+	touch $@
