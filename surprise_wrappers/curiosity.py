@@ -40,7 +40,6 @@ class Curiosity:
         self.fit: AdamFit | None = None
         self.scale: Scale | None = None
         self.waiting = Staging(self.train_freq + num_envs, layout.width, dtype)
-        self.transitions_seen = 0
         self.transitions_stored = 0
         self.fits = 0
         self.loss: float | None = None
@@ -54,6 +53,10 @@ class Curiosity:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self.prepare_scoring()
+
+    @property
+    def transitions_seen(self) -> int:
+        return self.transitions_stored + len(self.waiting.rows)
 
     def follow_seed(self, seed: int | None) -> None:
         """Take the env's seed, unless there is one of our own or learning has begun."""
@@ -76,9 +79,7 @@ class Curiosity:
 
     def observe(self, batch: Transitions) -> None:
         """Remember the transitions, and fit the model when it is due."""
-        self.waiting.add(batch.rows)
-        self.transitions_seen += len(batch.rows)
-        if self.transitions_seen - self.transitions_stored >= self.train_freq:
+        if self.waiting.add(batch.rows) >= self.train_freq:
             with own_mode(self.architecture.device):
                 self._learn()
             self.prepare_scoring()
@@ -114,7 +115,7 @@ class Curiosity:
     def _learn(self) -> None:
         fresh = self.waiting.rows
         self.waiting.clear()
-        self.transitions_stored = self.transitions_seen
+        self.transitions_stored += len(fresh)
         if self.moments is None:
             self.moments = Moments.starting_at(self.layout, fresh[0])
         for part in self._slices(fresh):

@@ -99,9 +99,8 @@ class Recorder:
             self._write_next_obs(obs)
         except _MISFITS as error:
             raise _misfit(error) from error
-        self._obs[...] = self._next_obs
         self._idle = None if mask is None or self._idle is None else self._idle & ~mask
-        # The row of a step that went nowhere is the quickest check of a first observation.
+        # Closing a row, which is then dropped, both checks the observations and moves on to them.
         if not self._close_rows(self._next_obs):
             self._refuse({"observation": self._obs}, self._everyone)
 

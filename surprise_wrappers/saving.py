@@ -18,7 +18,7 @@ from surprise_wrappers.scaling import Scale
 from surprise_wrappers.torch_mode import own_mode
 
 FORMAT, VERSION = "surprise-wrappers state", 1
-_COUNTERS = ("transitions_seen", "transitions_stored", "fits", "loss")
+
 _MODEL_FIELDS = ("weights", "centre", "scale")
 
 Identity = dict[str, Any]  # what must be equal for a state to mean the same in another wrapper
@@ -39,7 +39,9 @@ def write(file: IO[bytes], core: Curiosity, identity: Identity, max_row_bytes: i
         "identity": identity,
         "rng": core.rng.bit_generator.state,
         "scale": core.scale,
-        **{name: getattr(core, name) for name in _COUNTERS},
+        "transitions_seen": core.transitions_seen,
+        "fits": core.fits,
+        "loss": core.loss,
     }
     arrays: dict[str, Any] = {"waiting": waiting, "memory": core.memory.take(ages).cpu().numpy()}
     if core.moments is not None:
@@ -97,13 +99,13 @@ def read(data: bytes, source: str, like: Curiosity, identity: Identity) -> Curio
 
 
 def _restore(core: Curiosity, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
-    for name in _COUNTERS:
-        setattr(core, name, header[name])
+    core.fits, core.loss = header["fits"], header["loss"]
+    core.transitions_stored = header["transitions_seen"] - len(arrays["waiting"])
     core.rng.bit_generator.state = header["rng"]
     core.scale = header["scale"] and Scale(*header["scale"])
     core.waiting.add(arrays["waiting"])
     core.memory.add(arrays["memory"])
-    if core.transitions_stored:
+    if core.fits or "moments_origin" in arrays:
         core.moments = Moments(*(arrays[f"moments_{name}"] for name in Moments.__dataclass_fields__))
     if core.fits:
         core.fit = AdamFit(core.architecture, arrays["adam_state"], arrays["adam_steps"].item())

@@ -198,4 +198,4 @@ def test_the_state_in_a_zip_has_a_bounded_size(tmp_path):
     assert zipfile.ZipFile(tmp_path / "agent.zip").getinfo("data").file_size < 7e6
     PPO.load(tmp_path / "agent", restored := wide()).learn(0, IntrinsicRewardCallback())
     assert np.array_equal(play(restored, 50), play(env, 50))
-    assert play(restored, 100).all() and restored.curiosity.fits == 3
+    assert play(restored, 1000).all() and restored.curiosity.fits == 3

@@ -1,6 +1,8 @@
 """The tasks: Gymnasium's contract, and the figures that keep them as hard as the paper's."""
 
 import math
+import shutil
+import sys
 import warnings
 
 import gymnasium as gym
@@ -206,3 +208,17 @@ def test_locomotion_pays_for_the_present_centre_of_mass(name, x, paid):
     mujoco.mj_jacSubtreeCom(env.model, env.data, jacobian, 1)
     speed = abs(jacobian[0] @ env.data.qvel) if name == "Swimmer" else 0
     assert reward == approx(paid * (1 + speed))
+
+
+@pytest.mark.skipif(not shutil.which("xvfb-run"), reason="needs Xvfb")
+def test_mujoco_tasks_open_a_window(tmp_path):
+    script = """
+import gymnasium as gym, glfw, surprise_envs
+for name in ("HalfCheetah", "Swimmer"):
+    with gym.make(f"surprise/Sparse{name}-v0", render_mode="human") as env:
+        env.reset()
+        env.step(env.action_space.sample())
+        print(glfw.get_window_size(env.unwrapped.mujoco_renderer.viewer.window))
+"""
+    result = python("-a", "env", "MUJOCO_GL=glfw", sys.executable, "-c", script, cwd=tmp_path, executable="xvfb-run")
+    assert result.stdout == "(640, 368)\n" * 2

@@ -46,8 +46,9 @@ def _title(summary: pd.DataFrame) -> str:
 
 def print_tables(summary: pd.DataFrame, console: Console) -> None:
     for _, task in summary.groupby(["env", "algo"], sort=False):
-        columns = (Column(heading, overflow="fold") for heading in HEADINGS)
+        columns = (Column(heading, overflow="fold") for heading in HEADINGS[1:])
         table = Table(
+            Column(HEADINGS[0], overflow="fold", min_width=len("learning_progress")),
             *columns,
             box=box.SIMPLE_HEAD,
             pad_edge=False,

@@ -16,7 +16,8 @@ class Staging:
         """A view, which the first ``add`` after ``clear`` overwrites."""
         return self._block[: self._count]
 
-    def add(self, rows: np.ndarray) -> None:
+    def add(self, rows: np.ndarray) -> int:
+        """Copy the rows in, and return how many are waiting."""
         start, end = self._count, self._count + len(rows)
         if end > len(self._block):
             block = np.empty((max(end, self._usual_size), rows.shape[1]), self._block.dtype)
@@ -24,6 +25,7 @@ class Staging:
             self._block = block
         self._block[start:end] = rows
         self._count = end
+        return end
 
     def clear(self) -> None:
         self._count = 0

@@ -1,0 +1,37 @@
+"""The docs' examples run, their links lead somewhere, and their table of options is whole."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from surprise_wrappers.config import Settings
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+EXAMPLES = {
+    f"{page.name}-{index}": code
+    for page in PAGES
+    for index, code in enumerate(re.findall(r"```python\n(.*?)```", page.read_text(), re.S))
+}
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_example_runs(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(re.sub(r"learn\(\d{3}_000", "learn(1", EXAMPLES[name]), {})
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
+
+
+def test_every_option_is_documented():
+    table = (ROOT / "docs/usage.md").read_text().split("## Options")[1].split("##")[0]
+    assert re.findall(r"^\| `(\w+)`", table, re.M) == list(Settings.model_fields)
