@@ -52,7 +52,8 @@ class IntrinsicRewardCallback(BaseCallback):
         self.first_reward_step: int | None = None
         self._bonuses: list[float] = []
 
-    def _init_callback(self) -> None:
+    def _on_training_start(self) -> None:
+        # Not in _init_callback, where an EvalCallback would warn that the two envs differ in type.
         wrapper = find_bonus(self.training_env)
         if wrapper is None:
             if not self.options:
@@ -79,7 +80,6 @@ class IntrinsicRewardCallback(BaseCallback):
                 stacklevel=2,
             )
 
-    def _on_training_start(self) -> None:
         for callback in _family(self.locals.get("callback")):
             if (eval_env := getattr(callback, "eval_env", None)) is not None:
                 match_depth(self.training_env, eval_env)

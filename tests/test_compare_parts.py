@@ -63,6 +63,8 @@ def test_every_change_that_can_move_a_result_is_a_new_run(tmp_path, monkeypatch)
     [
         ("--env CartPol-v1", "Did you mean: `CartPole`"),
         ("--env no_such_module:Maze-v0", "Cannot find the env"),
+        ("--env Blackjack-v1", "env_wrapper converts them"),
+        ("--env minigrid:MiniGrid-Empty-5x5-v0", "env_wrapper converts them"),
         ("--algo trpoo", "Did you mean 'trpo'"),
         ("--bonus none suprisal", "Did you mean 'surprisal'"),
         ("--option bach_size 3", "Did you mean 'batch_size'"),

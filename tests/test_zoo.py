@@ -115,7 +115,7 @@ def test_a_users_own_yaml_with_an_off_policy_agent(tmp_path):
         train_freq: 1e2
 """
     assert yaml.safe_load(lines)["callback"][0]["surprise_wrappers.IntrinsicRewardCallback"]["eta"] == "1e-1"
-    zoo("train", tmp_path, CAR, *own_config(tmp_path, lines), algo="sac")
+    assert "Warning" not in zoo("train", tmp_path, CAR, *own_config(tmp_path, lines), algo="sac").stderr
     assert state_in(next(tmp_path.glob("logs/sac/*/surprise*.zip")))["fits"] == 3
 
 

@@ -49,6 +49,12 @@ def _table_entry(spec: EnvSpec, algo: str) -> Entry:
             space = env.observation_space
     except gym.error.DependencyNotInstalled as error:
         raise ValueError(str(error)) from None
+    parts = space.values() if isinstance(space, gym.spaces.Dict) else [space]
+    if any(part.shape is None for part in parts):
+        raise ValueError(
+            f"SB3's policies cannot take the observations of {spec.id}. Give a conf file whose env_wrapper "
+            "converts them, such as gymnasium.wrappers.FlattenObservation or minigrid.wrappers.FlatObsWrapper."
+        )
     kind = "MultiInput" if isinstance(space, gym.spaces.Dict) else "Cnn" if is_image_space(space) else "Mlp"
     entry["policy"] = kind + ("LstmPolicy" if algo == "ppo_lstm" else "Policy")
     if kind != "Mlp" or not isinstance(space, gym.spaces.Box):

@@ -46,15 +46,9 @@ def _title(summary: pd.DataFrame) -> str:
 
 def print_tables(summary: pd.DataFrame, console: Console) -> None:
     for _, task in summary.groupby(["env", "algo"], sort=False):
-        columns = (Column(heading, overflow="fold") for heading in HEADINGS[1:])
-        table = Table(
-            Column(HEADINGS[0], overflow="fold", min_width=len("learning_progress")),
-            *columns,
-            box=box.SIMPLE_HEAD,
-            pad_edge=False,
-            collapse_padding=True,
-            title=Text(f"{_title(task)}, {task['steps'].iloc[0]:,} steps"),
-        )
+        columns = (Column(heading.replace(" ", "\n"), overflow="fold") for heading in HEADINGS)
+        title = Text(f"{_title(task)}, {task['steps'].iloc[0]:,} steps")
+        table = Table(*columns, title=title, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
         for row in task.to_dict("records"):
             table.add_row(*map(Text, _cells(row)))
         console.print(table)

@@ -33,4 +33,4 @@ class Memory:
     def take(self, ages: np.ndarray) -> torch.Tensor:
         """The rows at these places in the order of arrival, where 0 is the oldest one held."""
         places = (ages + (self._added - len(self))) % self.capacity
-        return self._rows.index_select(0, torch.from_numpy(places).to(self._rows.device))
+        return self._rows.index_select(0, torch.from_numpy(places).to(self._rows.device, non_blocking=True))

@@ -67,7 +67,12 @@ class VecIntrinsicRewardWrapper(BonusWrapper, PicklableVecWrapper, VecEnvWrapper
 
     def step_wait(self) -> VecEnvStepReturn:
         obs, rewards, dones, infos = self.venv.step_wait()
-        final_obs = {index: infos[index]["terminal_observation"] for index in dones.nonzero()[0].tolist()}
+        try:
+            final_obs = {index: infos[index]["terminal_observation"] for index in dones.nonzero()[0].tolist()}
+        except KeyError:
+            raise ValueError(
+                "A VecEnv must give each episode's last observation in info['terminal_observation']."
+            ) from None
         task_rewards = rewards.tolist()
         bonuses = self._bonuses(self._recorder.step(obs, task_rewards, dones, infos, final_obs))
         for info, task_reward, bonus in zip(infos, task_rewards, bonuses.tolist(), strict=True):
