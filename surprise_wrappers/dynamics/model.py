@@ -30,7 +30,8 @@ class Architecture:
         self.on_tape = Likelihood(layout, SYMBOLS, np.asarray)
         with own_mode(device):
             self.on_device = Likelihood(layout, TORCH, self.place)
-        self.tape_rows: float = TAPE_CROSSOVER
+        # A replay reads all the weights for each row, which costs more once they outgrow the cache.
+        self.tape_rows: float = TAPE_CROSSOVER if weight_count(self.sizes) <= 2**17 else TAPE_CROSSOVER // 8
         # The largest batch that NumPy scores. On the CPU it beats torch at every size.
         self.host_rows = math.inf if device.type == "cpu" else GPU_CROSSOVER // weight_count(self.sizes)
 

@@ -54,7 +54,7 @@ def _train(runner: Runner, jobs: Sequence[Job], store: RunStore, console: Consol
 
         def watch(job: Job, step: int) -> None:
             if job not in bars:
-                bars[job] = progress.add_task(escape(str(job)), total=job.steps)
+                bars[job] = progress.add_task(escape(f"{job.arm}, seed {job.seed}"), total=job.steps)
             reached[job] = min(step, job.steps)
             progress.update(bars[job], completed=reached[job])
             progress.update(whole, completed=sum(reached.values()))
