@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 ONE_THREAD := OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+FULL_MEMORY := --envs 1 --env playback-128 --transitions 100000 --fill
 
 .PHONY: demo test benchmark gpu results
 
@@ -21,6 +22,8 @@ benchmark: .peer/installed
 	$(ONE_THREAD) $(BIN)/python benchmarks/endurance.py
 	$(ONE_THREAD) $(BIN)/python benchmarks/ppo_overhead.py
 	$(BIN)/python benchmarks/ppo_overhead.py
+	$(ONE_THREAD) $(BIN)/python benchmarks/ppo_overhead.py $(FULL_MEMORY)
+	$(BIN)/python benchmarks/ppo_overhead.py $(FULL_MEMORY)
 
 gpu: .peer/installed
 	$(BIN)/python -c "import torch; print(torch.cuda.get_device_name())"
@@ -29,19 +32,19 @@ gpu: .peer/installed
 	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/cost.py --device cuda
 	$(ONE_THREAD) $(BIN)/python benchmarks/crossover.py --device cuda
 
-# $(call result,name,task,algorithm,steps) trains one table of docs/results.md.
+# $(call result,name,task,algorithm,steps,seeds) trains one table of docs/results.md.
 define result
 	$(BIN)/surprise-wrappers compare --env surprise/Sparse$(2)-v0 --algo $(3) --steps $(4) \
-		--bonus none surprisal learning_progress --seeds 5 --out runs/$(1)
+		--bonus none surprisal learning_progress --seeds $(5) --out runs/$(1)
 	cp runs/$(1)/runs.csv docs/results/$(1).csv
 endef
 
 results: .venv/installed-dev
-	$(call result,car-trpo,MountainCar,trpo,150000)
-	$(call result,swingup-trpo,CartpoleSwingup,trpo,750000)
-	$(call result,swingup-ppo,CartpoleSwingup,ppo,500000)
-	$(call result,cheetah-trpo,HalfCheetah,trpo,1000000)
-	$(call result,swimmer-trpo,Swimmer,trpo,1000000)
+	$(call result,car-trpo,MountainCar,trpo,150000,5)
+	$(call result,swingup-trpo,CartpoleSwingup,trpo,750000,5)
+	$(call result,swingup-ppo,CartpoleSwingup,ppo,500000,5)
+	$(call result,cheetah-trpo,HalfCheetah,trpo,1000000,15)
+	$(call result,swimmer-trpo,Swimmer,trpo,1000000,5)
 	cp runs/swingup-trpo/*.png docs/results/swingup.png
 	$(BIN)/surprise-wrappers video runs/swingup-trpo/runs/*_surprisal_seed0_* --steps 250 --out docs/results/swingup.gif
 
