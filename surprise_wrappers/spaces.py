@@ -113,7 +113,6 @@ class Encoder:
     def __init__(
         self, field: str, space: spaces.Space, device: torch.device, keys: Sequence[str] | None = None
     ) -> None:
-        self.field = field
         leaves = list(_select(space, keys))
         parts = [_part(field, *leaf, device) for leaf in leaves]
         self._parts = sorted((part for part in parts if part.width), key=lambda part: part.classes is not None)

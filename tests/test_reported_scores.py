@@ -74,13 +74,14 @@ def test_single_wrappers_in_subprocesses_log_the_tasks_return(tmp_path):
     "stack",
     [
         lambda: Monitor(single()),
+        lambda: gym.wrappers.RecordEpisodeStatistics(single()),
         lambda: make_vec_env(single, 2),
         lambda: VecMonitor(vec(DummyVecEnv([Counter]))),
     ],
 )
 @pytest.mark.filterwarnings("ignore:The environment is already wrapped")
 def test_the_callback_refuses_a_monitor_outside(stack):
-    with pytest.raises(ValueError, match=r"Monitor is outside.*Put it inside"):
+    with pytest.raises(ValueError, match=r"(Monitor|Statistics) is outside.*Put it inside"):
         PPO("MlpPolicy", stack()).learn(1, IntrinsicRewardCallback())
 
 

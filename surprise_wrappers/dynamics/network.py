@@ -1,4 +1,4 @@
-"""The one formula for -log P(s'|s, a), on NumPy arrays or torch tensors."""
+"""The one formula for -log P(s'|s, a), on NumPy arrays, torch tensors or a tape's symbols."""
 
 import math
 from collections.abc import Callable, Sequence

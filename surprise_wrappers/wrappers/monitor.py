@@ -31,7 +31,7 @@ class _EndInfo(dict[str, Any]):
 
 
 class TaskMonitor(Monitor, gym.utils.RecordConstructorArgs):
-    """A Monitor that ``gym.make(env.spec)`` can rebuild ."""
+    """A Monitor that ``gym.make(env.spec)`` can rebuild."""
 
     def __init__(self, env: gym.Env) -> None:
         gym.utils.RecordConstructorArgs.__init__(self)

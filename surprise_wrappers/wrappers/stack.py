@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from gymnasium.wrappers import RecordEpisodeStatistics
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import (
@@ -34,7 +35,7 @@ def find_bonus(venv: VecEnv) -> BonusWrapper | None:
         if isinstance(layer, BonusWrapper):
             found = layer
             break
-        if isinstance(layer, Monitor | VecMonitor):
+        if isinstance(layer, Monitor | VecMonitor | RecordEpisodeStatistics):
             monitor = type(layer).__name__
     if found is not None and monitor is not None:
         raise ValueError(
