@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import users_folder
+from helpers import python, users_folder
 from pytest import approx
 
 from surprise_wrappers.cli import main
@@ -56,6 +56,18 @@ def test_every_change_that_can_move_a_result_is_a_new_run(tmp_path, monkeypatch)
         (tmp_path / name).write_text((tmp_path / name).read_text().replace(*edit))
         names.append(jobs(**own)[0].name)
     assert len(set(names)) == 8
+
+
+def test_an_edit_to_an_env_in_the_calling_script_is_a_new_run(tmp_path):
+    users_folder(tmp_path)
+    script = (tmp_path / "corridor.py").read_text().replace('"corridor:Corridor"', "Corridor")
+    script += "from surprise_wrappers.experiments.plan import plan\n"
+    script += "print(plan(['Corridor-v0'], ['ppo'], ['none'], {}, range(1), 9, None, 'cpu')[0].name)\n"
+    names = []
+    for edit in [("", ""), ("range(1)", "range(2)"), ("== 7", "== 6")]:
+        (tmp_path / "script.py").write_text(script.replace(*edit))
+        names.append(python("script.py", cwd=tmp_path).stdout)
+    assert names[0] == names[1] != names[2]
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import contextlib
 import hashlib
 import importlib
 import importlib.util
+import inspect
 import io
 import itertools
 import json
@@ -117,6 +118,16 @@ def _source(module: str | None) -> str:
     return hashlib.sha256(Path(origin).read_bytes()).hexdigest() if origin and Path(origin).is_file() else ""
 
 
+def _own_code(maker: Any) -> str:
+    """The code of an env from a script or notebook. The rest of that file holds the call to compare too."""
+    members = vars(maker).values() if isinstance(maker, type) else [maker]
+    try:
+        # A notebook knows the source of a class's methods, though not of the class.
+        return "".join(inspect.getsource(member) for member in members if inspect.isfunction(member))
+    except OSError:  # typed at a prompt
+        return ""
+
+
 def _digest(spec: EnvSpec, module: str | None, conf_file: str | None, *settings: Any) -> str:
     def describe(value: Any) -> list[str]:
         """What JSON cannot hold is known by its text without addresses, and by the config that made it."""
@@ -126,6 +137,8 @@ def _digest(spec: EnvSpec, module: str | None, conf_file: str | None, *settings:
     maker = spec.entry_point
     home = maker.partition(":")[0] if isinstance(maker, str) else maker.__module__
     env = spec.id, maker, spec.kwargs, spec.max_episode_steps, spec.additional_wrappers, _source(home), _source(module)
+    if home == "__main__":
+        settings = *settings, _own_code(maker)
     text = json.dumps([version("surprise-wrappers"), env, *settings], sort_keys=True, default=describe)
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
