@@ -81,6 +81,8 @@ class Recorder:
         self._next_obs, self._one_obs = np.zeros_like(self._obs), np.zeros_like(self._obs[:1])
         self._write_next_obs = self.obs_encoder.writer(self._next_obs)
         self._write_one_obs = self.obs_encoder.writer(self._one_obs)
+        self._one_action = np.zeros_like(self._actions[:1])
+        self._write_one_action = self.action_encoder.writer(self._one_action)
         # Takes a batch of actions. Call it before the step, in which the env may change them.
         self.act = self.action_encoder.writer(self._actions)
         fixed = self._inputs, self._classes, self._next_obs, self._batch.rows
@@ -111,7 +113,8 @@ class Recorder:
     def act_each(self, actions: Iterable[Any]) -> None:
         """Like ``act``, for a list with one action for each env."""
         for index, action in enumerate(actions):
-            self.action_encoder.writer(self._actions[index : index + 1])(action)
+            self._write_one_action(action)
+            self._actions[index] = self._one_action
 
     def step(
         self,
