@@ -22,6 +22,7 @@ benchmark: .peer/installed
 	$(ONE_THREAD) $(BIN)/python benchmarks/endurance.py
 	$(ONE_THREAD) $(BIN)/python benchmarks/ppo_overhead.py
 	$(BIN)/python benchmarks/ppo_overhead.py
+	$(ONE_THREAD) $(BIN)/python benchmarks/ppo_overhead.py --envs 1 --env CartPole-v1 --bonus learning_progress
 	$(ONE_THREAD) $(BIN)/python benchmarks/ppo_overhead.py $(FULL_MEMORY)
 	$(BIN)/python benchmarks/ppo_overhead.py $(FULL_MEMORY)
 
