@@ -8,11 +8,11 @@ import pytest
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.env_util import make_vec_env
-from surprise_envs import task_ids
+from surprise_envs import native_ids
 from surprise_envs.sb3 import NativeVecEnv
 from surprise_envs.vector import NativeVectorEnv
 
-every_task = pytest.mark.parametrize("env_id", task_ids())
+every_task = pytest.mark.parametrize("env_id", native_ids())
 
 
 def pushes(obs, rng, shape):

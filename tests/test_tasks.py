@@ -13,9 +13,10 @@ from gymnasium.utils.env_checker import check_env
 from helpers import python
 from pytest import approx
 from stable_baselines3.common.env_checker import check_env as sb3_check_env
-from surprise_envs import task_ids
+from surprise_envs import native_ids, task_ids
 
 every_task = pytest.mark.parametrize("env_id", task_ids())
+control_tasks = pytest.mark.parametrize("env_id", native_ids())
 
 
 def episodes(name, count, policy):
@@ -68,10 +69,13 @@ assert not {"torch", "surprise_wrappers"} & set(sys.modules)
     assert (result.stdout, result.stderr, list(tmp_path.iterdir())) == ("", "", [])
 
 
-def test_a_missing_extra_is_named():
-    script = "import sys; sys.modules['mujoco'] = None; import gymnasium as gym, surprise_envs; "
-    result = python("-c", script + "gym.make('surprise/SparseSwimmer-v0')", check=False)
-    assert 'pip install ".[mujoco]"' in result.stderr
+@pytest.mark.parametrize(
+    ("module", "name", "extra"), [("mujoco", "SwimmerGather", "mujoco"), ("ale_py", "PongRam", "atari")]
+)
+def test_a_missing_extra_is_named(module, name, extra):
+    script = f"import sys; sys.modules['{module}'] = None; import gymnasium as gym, surprise_envs; "
+    result = python("-c", script + f"gym.make('surprise/{name}-v0')", check=False)
+    assert f'pip install ".[{extra}]"' in result.stderr
 
 
 @every_task
@@ -79,13 +83,13 @@ def test_a_seed_fixes_the_trajectory(env_id):
     def trajectory(seed):
         env = gym.make(env_id)
         env.action_space.seed(0)
-        return np.array([env.reset(seed=seed)[0]] + [env.step(env.action_space.sample())[0] for _ in range(9)])
+        return np.array([env.reset(seed=seed)[0]] + [env.step(env.action_space.sample())[0] for _ in range(40)])
 
     assert np.array_equal(trajectory(1), trajectory(1))
     assert not np.array_equal(trajectory(1), trajectory(2))
 
 
-@every_task
+@control_tasks
 def test_the_goal_is_visible(env_id):
     with gym.make(env_id, render_mode="rgb_array") as env:
         env.reset(seed=0)
@@ -105,7 +109,7 @@ def test_the_window_shows_the_frame(name):
     shown.close()
 
 
-@every_task
+@control_tasks
 def test_bad_actions_are_refused(env_id):
     env = gym.make(env_id).unwrapped
     env.reset(seed=0)

@@ -1,4 +1,4 @@
-"""The one table of agent settings behind every zoo config."""
+"""The table of agent settings behind every zoo config but the paper's."""
 
 from copy import deepcopy
 from typing import Any
@@ -24,11 +24,16 @@ _TASKS: dict[str, tuple[int, list[int], float, float]] = {
     "surprise/SparseCartpoleSwingup-v0": (750_000, [32], 0.01, 0.995),
     "surprise/SparseHalfCheetah-v0": (1_000_000, [64, 32], 0.05, 0.995),
     "surprise/SparseSwimmer-v0": (1_000_000, [64, 32], 0.05, 0.995),
+    "surprise/SwimmerGather-v0": (10_000_000, [64, 32], 0.01, 0.995),
+    **{
+        f"surprise/{game}Ram-v0": (10_000_000, [64, 32], 0.01, 0.995)
+        for game in ("Pong", "BankHeist", "Freeway", "Venture")
+    },
     "default": (500_000, [64, 64], 0.01, 0.995),
 }
 
 
-class _Hyperparams(dict[str, Entry]):
+class Hyperparams(dict[str, Entry]):
     """Hands out copies, because the zoo deletes keys from an entry as it reads it."""
 
     def __getitem__(self, env_id: str) -> Entry:
@@ -54,4 +59,4 @@ def entry_for(algorithm: str, env_id: str) -> Entry:
 def hyperparams_for(algorithm: str, bonus: str | None) -> dict[str, Entry]:
     """The zoo's ``hyperparams`` for every task. The bonus changes the ``callback`` key and no other."""
     extra = {} if bonus is None else {"callback": [{CALLBACK: {"bonus": bonus}}]}
-    return _Hyperparams({env_id: entry_for(algorithm, env_id) | extra for env_id in _TASKS})
+    return Hyperparams({env_id: entry_for(algorithm, env_id) | extra for env_id in _TASKS})

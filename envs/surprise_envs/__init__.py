@@ -10,6 +10,7 @@ for _name, _module in {
     "SparseCartpoleSwingup": "classic.cartpole_swingup",
     "SparseHalfCheetah": "locomotion.half_cheetah",
     "SparseSwimmer": "locomotion.swimmer",
+    "SwimmerGather": "locomotion.gather",
 }.items():
     gym.register(
         f"{NAMESPACE}/{_name}-v0",
@@ -17,8 +18,15 @@ for _name, _module in {
         vector_entry_point=f"surprise_envs.{_module}:{_name}VectorEnv",
         max_episode_steps=HORIZON,
     )
+for _name, _steps in {"PongRam": 5_000, "BankHeistRam": 7_000, "FreewayRam": 7_000, "VentureRam": 7_000}.items():
+    gym.register(f"{NAMESPACE}/{_name}-v0", entry_point=f"surprise_envs.atari:{_name}Env", max_episode_steps=_steps)
 
 
 def task_ids() -> list[str]:
     """The ids of all the tasks in this package."""
     return [spec.id for spec in gym.registry.values() if spec.namespace == NAMESPACE]
+
+
+def native_ids() -> list[str]:
+    """The ids of the tasks that have a native vector env."""
+    return [env_id for env_id in task_ids() if gym.spec(env_id).vector_entry_point]

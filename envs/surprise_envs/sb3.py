@@ -11,7 +11,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from surprise_envs import task_ids
+from surprise_envs import native_ids
 from surprise_envs.vector import NativeVectorEnv
 
 
@@ -22,8 +22,8 @@ class NativeVecEnv(VecEnv):
     """
 
     def __init__(self, env_id: str, n_envs: int = 1, seed: int | None = None, **kwargs: Any) -> None:
-        if env_id not in task_ids():
-            raise ValueError(f"{env_id!r} is not one of {task_ids()}. For other envs, use SB3's make_vec_env.")
+        if env_id not in native_ids():
+            raise ValueError(f"{env_id!r} is not one of {native_ids()}. For other envs, use SB3's make_vec_env.")
         native = gym.make_vec(env_id, n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **kwargs)
         assert isinstance(native, NativeVectorEnv)
         self.native, self.spec = native, native.spec

@@ -21,7 +21,7 @@ import torch
 from rl_zoo3.exp_manager import ExperimentManager
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.utils import set_random_seed
-from surprise_envs import task_ids
+from surprise_envs import native_ids
 from surprise_envs.sb3 import NativeVecEnv
 
 from surprise_wrappers.experiments.job import RESULT, Files, Job
@@ -48,7 +48,7 @@ class _Manager(ExperimentManager):
             device=job.device,
         )
         self._entry = job.hyperparams
-        if job.spec.id in task_ids() and not self._entry.keys() & {"env_wrapper", "env_kwargs", "monitor_kwargs"}:
+        if job.spec.id in native_ids() and not self._entry.keys() & {"env_wrapper", "env_kwargs", "monitor_kwargs"}:
             self.vec_env_class = lambda makers: NativeVecEnv(job.spec.id, len(makers))  # type: ignore[assignment]
 
     def read_hyperparameters(self) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -34,11 +34,11 @@ def set_scene(spec: mujoco.MjSpec, camera_offset: list[float]) -> None:
 
 
 class LocomotionEnv(MujocoEnv, gym.utils.EzPickle, ABC):
-    """A body that is paid for where its centre of mass is. Episodes never terminate."""
+    """A body that is paid for where its centre of mass is."""
 
     model_file: str
     substeps: int
-    derived_fields: tuple[str, ...] = ("subtree_com",)  # those of MjData that `observe` and `reward` read
+    derived_fields: tuple[str, ...] = ("subtree_com",)  # those of MjData that `body_state` and `reward` read
     hidden_positions: int  # leading entries of qpos that the agent does not see
 
     def __init__(self, render_mode: str | None = None, width: int = 640, height: int = 368) -> None:
@@ -63,16 +63,22 @@ class LocomotionEnv(MujocoEnv, gym.utils.EzPickle, ABC):
         """Turn Gymnasium's model file into this task's model."""
 
     @staticmethod
-    @abstractmethod
     def reward(data: Any) -> Any:
-        """The reward in an ``MjData``, or the rewards in a ``Batch``."""
+        """The reward in an ``MjData``, or the rewards in a ``Batch``. A task with more state replaces ``_outcome``."""
+        raise NotImplementedError
 
-    def observe(self, data: Any) -> np.ndarray:
-        """The observation in an ``MjData``, or the observations in a ``Batch``."""
+    def _outcome(self) -> tuple[float, bool]:
+        return float(self.reward(self.data)), False
+
+    def _observe(self) -> np.ndarray:
+        return self.body_state(self.data)
+
+    def body_state(self, data: Any) -> np.ndarray:
+        """What the agent sees of its body in an ``MjData``, or of each body in a ``Batch``."""
         parts = data.qpos[..., self.hidden_positions :], data.qvel, data.subtree_com[..., TORSO, :]
         return np.concatenate(parts, axis=-1)
 
-    def initial_state(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    def initial_state(self, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
         qpos = self.init_qpos + rng.normal(0, POSITION_NOISE, self.model.nq)
         return qpos, rng.normal(0, VELOCITY_NOISE, self.model.nv)
 
@@ -83,7 +89,7 @@ class LocomotionEnv(MujocoEnv, gym.utils.EzPickle, ABC):
 
     def reset_model(self) -> np.ndarray:
         self.set_state(*self.initial_state(self.np_random))
-        return self.observe(self.data)
+        return self._observe()
 
     def step(self, action: Any) -> tuple[np.ndarray, Any, bool, bool, dict[str, Any]]:
         model, data = self.model, self.data
@@ -94,9 +100,10 @@ class LocomotionEnv(MujocoEnv, gym.utils.EzPickle, ABC):
         mujoco.mj_comPos(model, data)
         mujoco.mj_comVel(model, data)
 
+        reward, terminated = self._outcome()
         if self.render_mode == "human":
             self.render()
-        return self.observe(data), float(self.reward(data)), False, False, {}
+        return self._observe(), reward, terminated, False, {}
 
 
 class LocomotionVectorEnv(NativeVectorEnv):
@@ -117,10 +124,13 @@ class LocomotionVectorEnv(NativeVectorEnv):
     def _advance(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         self.batch.ctrl = actions
         self.batch.step(nstep=self.single.substeps, stage=mujoco.mjtStage.mjSTAGE_VEL)
+        return self._outcome()
+
+    def _outcome(self) -> tuple[np.ndarray, np.ndarray]:
         return self.single.reward(self.batch).astype(float), np.zeros(self.num_envs, dtype=bool)
 
     def _observe(self) -> np.ndarray:
-        return self.single.observe(self.batch)
+        return self.single.body_state(self.batch)
 
     def _pose(self, index: int) -> None:
         self.single.set_state(self.batch.qpos[index], self.batch.qvel[index])

@@ -12,6 +12,19 @@ GOAL_DISTANCE = 2.0
 GEAR = 50.0
 
 
+def swimmer_spec(xml: ElementTree.Element) -> mujoco.MjSpec:
+    spec = mujoco.MjSpec.from_string(ElementTree.tostring(xml, "unicode"))
+    # The original takes 50 Euler steps of 1 ms. Five of 10 ms follow it as closely as implicit steps do.
+    spec.option.integrator = mujoco.mjtIntegrator.mjINT_EULER
+    for joint in spec.joints:
+        joint.armature = 0.0
+    for motor in spec.actuators:
+        motor.gear[0] = GEAR
+    # The swimmer touches nothing, so the search for contacts is wasted.
+    spec.option.disableflags = mujoco.mjtDisableBit.mjDSBL_CONTACT | mujoco.mjtDisableBit.mjDSBL_ISLAND
+    return spec
+
+
 class SparseSwimmerEnv(LocomotionEnv):
     """Swim either way. Pays 1 + |x velocity| a step while the centre of mass is past |x| = 2."""
 
@@ -22,15 +35,7 @@ class SparseSwimmerEnv(LocomotionEnv):
     derived_fields = ("subtree_com", "cvel", "cinert")
 
     def build(self, xml: ElementTree.Element) -> mujoco.MjModel:
-        spec = mujoco.MjSpec.from_string(ElementTree.tostring(xml, "unicode"))
-        # The original takes 50 Euler steps of 1 ms. Five of 10 ms follow it as closely as implicit steps do.
-        spec.option.integrator = mujoco.mjtIntegrator.mjINT_EULER
-        for joint in spec.joints:
-            joint.armature = 0.0
-        for motor in spec.actuators:
-            motor.gear[0] = GEAR
-        # The swimmer touches nothing, so the search for contacts is wasted.
-        spec.option.disableflags = mujoco.mjtDisableBit.mjDSBL_CONTACT | mujoco.mjtDisableBit.mjDSBL_ISLAND
+        spec = swimmer_spec(xml)
         for side in (-1, 1):
             add_goal(spec, [side * (GOAL_DISTANCE + 19), 0, -0.1], [19, 40, 0.01])
         set_scene(spec, camera_offset=[0, -3, 6])
