@@ -17,6 +17,7 @@ test: .venv/installed-dev
 
 benchmark: .peer/installed
 	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/cost.py
+	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/paper_cost.py
 	$(ONE_THREAD) $(BIN)/python benchmarks/crossover.py
 	$(ONE_THREAD) $(BIN)/python benchmarks/tasks.py
 	$(ONE_THREAD) $(BIN)/python benchmarks/endurance.py
@@ -48,6 +49,8 @@ results: .venv/installed-dev
 	$(call result,swimmer-trpo,Swimmer,trpo,1000000,5)
 	cp runs/swingup-trpo/*.png docs/results/swingup.png
 	$(BIN)/surprise-wrappers video runs/swingup-trpo/runs/*_surprisal_seed0_* --steps 250 --out docs/results/swingup.gif
+
+include benchmarks/paper.mk
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -22,7 +22,7 @@ TRANSITIONS = 5120  # one fit of ours, or one rollout of the peer's
 PEER_IMAGES = 1024  # the peer holds a whole rollout as floats
 
 
-def ours(kind, size, num_envs, bonus, device):
+def ours(kind, size, num_envs, **options):
     """Jobs that step the bare and the wrapped env, and their number of transitions."""
     make, wrapper = {
         "single": (lambda: Monitor(SingleEnv(size)), IntrinsicRewardWrapper),
@@ -37,7 +37,7 @@ def ours(kind, size, num_envs, bonus, device):
             if env.step(action)[3] is True:
                 env.reset()
 
-    envs = make(), wrapper(make(), bonus=bonus, device=device, seed=0)
+    envs = make(), wrapper(make(), seed=0, **options)
     for env in envs:
         env.reset()
     return [partial(play, env) for env in envs], TRANSITIONS
@@ -92,7 +92,7 @@ def main():
         for num_envs in args.envs:
             kinds = ["vec", "vector", "single"][: 3 if num_envs == 1 else 2]
             costs = [
-                [measure(ours(kind, size, num_envs, bonus, args.device)) for kind in kinds]
+                [measure(ours(kind, size, num_envs, bonus=bonus, device=args.device)) for kind in kinds]
                 for bonus in ("surprisal", "learning_progress")
             ]
             peers = [measure(peer(method, size, num_envs, args.device)) for method in (RND, ICM)]

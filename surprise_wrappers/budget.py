@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from surprise_wrappers.config import Settings
-from surprise_wrappers.dynamics.network import layer_sizes, weight_count
+from surprise_wrappers.dynamics.form import Form, weight_count
 from surprise_wrappers.transitions import Layout
 
 TRAIN_FREQ = 5_000
-BUFFER_SIZE = 1_000_000
+BUFFER_SIZE = {"default": 1_000_000, "paper": 5_000_000}
 
 
 class Budget(NamedTuple):
@@ -17,7 +17,7 @@ class Budget(NamedTuple):
     @classmethod
     def of(cls, settings: Settings, layout: Layout, itemsize: int, lag: int) -> "Budget":
         """``itemsize`` is that of the rows that wait for the next fit; the replay memory is float32."""
-        sizes = layer_sizes(layout, settings.net_arch)
+        sizes = Form.of(settings).sizes(layout)
         # In training: weights, gradient and two moments, then the models kept for scoring.
         model = 4 * weight_count(sizes) * (5 + lag)
         minibatch = 4 * settings.batch_size * (sizes[0][0] + sum(fan_out for _, fan_out in sizes))
@@ -25,7 +25,7 @@ class Budget(NamedTuple):
         waiting_row, stored_row = itemsize * layout.width, 4 * layout.width
         train_freq = settings.train_freq or min(TRAIN_FREQ, max(free // 4 // waiting_row, settings.batch_size))
         room = (free - train_freq * waiting_row) // stored_row
-        buffer_size = settings.buffer_size or min(BUFFER_SIZE, max(room, train_freq))
+        buffer_size = settings.buffer_size or min(BUFFER_SIZE[settings.preset], max(room, train_freq))
         if buffer_size > room:
             needs = {
                 "the model (net_arch, lag, obs_keys)": model,

@@ -73,7 +73,8 @@ class IntrinsicRewardCallback(BaseCallback):
         setattr(self.model, STATE_ATTRIBUTE, _LiveState(wrapper))
 
         normalize = self.model.get_vec_normalize_env()
-        if normalize is not None and normalize.norm_reward:
+        # The paper's bonus is meant to be tiny beside the task's reward, and needs that rescaling to be seen.
+        if normalize is not None and normalize.norm_reward and wrapper.curiosity.settings.scaling != "paper":
             warnings.warn(
                 "VecNormalize rescales the reward with the bonus in it. While the task pays nothing, that "
                 "magnifies the bonus whatever eta is. Pass norm_reward=False to keep its size.",
@@ -100,5 +101,7 @@ class IntrinsicRewardCallback(BaseCallback):
         self.logger.record("intrinsic/eta", curiosity.settings.eta)
         if curiosity.loss is not None:
             self.logger.record("intrinsic/model_loss", curiosity.loss)
+        if curiosity.fit is not None:
+            self.logger.record("intrinsic/model_steps", int(curiosity.fit.steps))
         if self.first_reward_step is not None:
             self.logger.record("intrinsic/first_reward_step", self.first_reward_step)

@@ -1,6 +1,7 @@
 """The ``surprise-wrappers`` command. Each subcommand imports what it needs, so that ``--help`` is quick."""
 
 import argparse
+import ast
 import shlex
 import sys
 from collections.abc import Sequence
@@ -12,6 +13,15 @@ def count(text: str) -> int:
     if not (number := float(text)).is_integer():
         raise ValueError(text)
     return int(number)
+
+
+def key_and_value(text: str) -> tuple[str, object]:
+    """``gamma:0.99`` as the zoo takes it. What is no Python literal stays text."""
+    key, value = text.split(":", 1)
+    try:
+        return key, ast.literal_eval(value)
+    except (ValueError, SyntaxError):
+        return key, value
 
 
 def _compare(args: argparse.Namespace) -> int:
@@ -28,6 +38,7 @@ def _compare(args: argparse.Namespace) -> int:
         except yaml.YAMLError as error:
             raise ValueError(f"Cannot read the values of --option {name}: {error}") from None
     given = {name: value for name, value in vars(args).items() if name not in ("action", "eta", "option")}
+    given["hyperparams"] = dict(args.hyperparams)
     return int(bool(compare(**given, options=options).failures))
 
 
@@ -66,7 +77,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
         "--bonus",
         nargs="+",
         default=["none", "auto"],
-        help="none, auto, surprisal, learning_progress (default: none auto)",
+        help="none, auto, surprisal, learning_progress, prediction_error, random (default: none auto)",
     )
     add("--out", required=True, help="the folder for runs and report; finished runs in it are reused")
     add("--seeds", type=count, default=5, help="how many seeds for each arm (default: 5)")
@@ -82,6 +93,15 @@ def _parser(command: str) -> argparse.ArgumentParser:
         help="any other wrapper option, one arm for each value",
     )
     add("--conf-file", help="your own zoo config, in place of the table behind zoo_configs")
+    add(
+        "--hyperparams",
+        nargs="+",
+        action="extend",
+        type=key_and_value,
+        default=[],
+        metavar="KEY:VALUE",
+        help="replaces keys of the zoo entry in every arm; values are Python literals, as for the zoo",
+    )
     add("--device", default="auto", help="for the agent and the model (default: auto)")
     add("--workers", type=count, help="runs at a time on this machine (default: one a core)")
     add("--ray", metavar="ADDRESS", help="run on this Ray cluster")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import psutil
 import pydantic
@@ -35,6 +35,27 @@ Count = Annotated[Whole, Field(ge=1)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_names), Field(min_length=1)]
 
 
+# What a choice changes the defaults of other options to. Each choice may lead to later ones.
+_IMPLIED: dict[tuple[str, str], dict[str, Any]] = {
+    ("preset", "paper"): {
+        "bonus": "surprisal",
+        "networks": "separate",
+        "target": "next_obs",
+        "fit": "trust_region",
+        "scaling": "paper",
+    },
+    ("fit", "trust_region"): {"batch_size": 5_000, "gradient_steps": 1},
+    ("scaling", "paper"): {"eta": 0.001},
+}
+# The options that only one choice reads.
+_READ_BY = {
+    ("fit", "adam"): ["learning_rate"],
+    ("fit", "trust_region"): ["target_kl", "l2_penalty", "fisher_subsample"],
+    ("scaling", "standard"): ["clip"],
+    ("scaling", "paper"): ["nonnegative_mean"],
+}
+
+
 class Settings(pydantic.BaseModel, frozen=True):
     """Every option, with its default. docs/usage.md says what each one does."""
 
@@ -54,6 +75,15 @@ class Settings(pydantic.BaseModel, frozen=True):
     max_memory: Count = 2**28
     device: str = "auto"
     seed: Whole | None = None
+    preset: Literal["default", "paper"] = "default"
+    networks: Literal["shared", "separate"] = "shared"
+    target: Literal["change", "next_obs"] = "change"
+    fit: Literal["adam", "trust_region"] = "adam"
+    target_kl: Annotated[Real, Field(gt=0)] = 0.001
+    l2_penalty: Annotated[Real, Field(ge=0)] = 1.0
+    fisher_subsample: Annotated[Real, Field(gt=0, le=1)] = 1.0
+    scaling: Literal["standard", "paper"] = "standard"
+    nonnegative_mean: bool = True
 
     @pydantic.field_validator("device", mode="before")
     @classmethod
@@ -80,12 +110,20 @@ class Settings(pydantic.BaseModel, frozen=True):
         """Check a user's keyword arguments. The error names each one at fault."""
         for name in options.keys() - cls.model_fields.keys():
             raise ValueError(f"Unknown option {name!r}. {suggestion(name, cls.model_fields)}")
+        for (name, choice), defaults in _IMPLIED.items():
+            if options.get(name) == choice:
+                options = {**defaults, **options}
         try:
-            return cls(**options)
+            settings = cls(**options)
         except pydantic.ValidationError as error:
             faults = {fault["loc"][0]: fault["msg"].removeprefix("Value error, ") for fault in error.errors()}
             lines = (f"Bad option {name}={options[str(name)]!r}: {why}." for name, why in faults.items())
             raise ValueError("\n".join(lines)) from None
+        for (name, choice), dependants in _READ_BY.items():
+            for option in dependants:
+                if getattr(settings, name) != choice and getattr(settings, option) != cls.model_fields[option].default:
+                    raise ValueError(f"{option} has no effect unless {name}={choice!r}. Remove it, or pass that too.")
+        return settings
 
     def torch_device(self) -> torch.device:
         if self.device == "auto":

@@ -7,19 +7,23 @@ from typing import Any
 import numpy as np
 
 from surprise_wrappers.bonuses import make_bonus
+from surprise_wrappers.bonuses.random import RandomSurprisal
 from surprise_wrappers.budget import Budget
 from surprise_wrappers.config import Settings
 from surprise_wrappers.dynamics.adam import AdamFit
+from surprise_wrappers.dynamics.fit import Fit
+from surprise_wrappers.dynamics.form import Form
 from surprise_wrappers.dynamics.model import Architecture, DynamicsModel
-from surprise_wrappers.dynamics.network import initial_weights
 from surprise_wrappers.dynamics.tape import record
-from surprise_wrappers.dynamics.units import Moments, Units
+from surprise_wrappers.dynamics.trust_region import TrustRegionFit
+from surprise_wrappers.dynamics.units import Moments
 from surprise_wrappers.replay.memory import Memory
 from surprise_wrappers.replay.staging import Staging
 from surprise_wrappers.scaling import Scale
 from surprise_wrappers.torch_mode import own_mode
 from surprise_wrappers.transitions import Layout, Transitions
 
+FITS: dict[str, type[Fit]] = {"adam": AdamFit, "trust_region": TrustRegionFit}
 SLICE_VALUES = 2**16  # many rows are handled in slices that stay in the cache
 SCALE_ROWS = 1024  # the most that are scored again after a fit, to set the bonus's scale
 _STREAM = (0x5355,)  # keeps our draws apart from those of an env that has the same seed
@@ -33,11 +37,11 @@ class Curiosity:
         self.bonus = make_bonus(settings)
         self.train_freq, buffer_size = Budget.of(settings, layout, dtype.itemsize, self.bonus.lag)
         device = settings.torch_device()
-        self.architecture = Architecture(layout, settings.net_arch, dtype, device)
+        self.architecture = Architecture(layout, Form.of(settings), dtype, device)
         self.memory = Memory(buffer_size, layout.width, device)
         self.model: DynamicsModel | None = None
         self.moments: Moments | None = None
-        self.fit: AdamFit | None = None
+        self.fit: Fit | None = None
         self.scale: Scale | None = None
         self.waiting = Staging(self.train_freq + num_envs, layout.width, dtype)
         self.transitions_stored = 0
@@ -123,21 +127,32 @@ class Curiosity:
         if self.transitions_seen < self.settings.learning_starts:
             return
 
-        history = self.model.weights if self.model else [initial_weights(self.architecture.sizes, self.rng)]
-        self.fit = self.fit or AdamFit.starting_at(self.architecture, history[0])
-        centre, scale = self.moments.centre_and_scale(self.layout)
-        units = Units.of(self.layout, centre - self.moments.origin, scale, np.dtype(np.float32))
-        self.loss = self.fit.run(self.memory, units, self.rng, self.settings)
-        self.model = DynamicsModel(self.architecture, [self.fit.weights(), *history[: self.bonus.lag]], centre, scale)
-        self.fits += 1
-
+        self._update_model(self.moments)
         if self.bonus.centred:
-            # After a short interval, the fresh rows alone are too few to give a deviation.
-            recent = min(self.settings.batch_size, len(self.memory))
-            if len(fresh) < recent:
-                stored = self.memory.take(np.arange(len(self.memory) - recent, len(self.memory)))
-                fresh = stored.cpu().numpy() + self.moments.origin
-            if len(fresh) > SCALE_ROWS:
-                fresh = fresh[self.rng.choice(len(fresh), SCALE_ROWS, replace=False)]
-            raw = [self._raw(part) for part in self._slices(fresh)]
-            self.scale = Scale.fit(np.concatenate(raw), self.settings.clip)
+            self._update_scale(fresh, self.moments)
+
+    def _update_model(self, moments: Moments) -> None:
+        architecture, width = self.architecture, self.layout.width
+        form, never_fitted = architecture.form, isinstance(self.bonus, RandomSurprisal)
+        self.fits += 1
+        if never_fitted and self.model is not None:
+            return
+        history = self.model.weights if self.model else [form.initial_weights(architecture.sizes, self.rng)]
+        self.fit = self.fit or FITS[self.settings.fit].starting_at(architecture, history[0])
+        centre, scale = (np.zeros(width), np.ones(width)) if form.raw else moments.centre_and_scale(self.layout)
+        if not never_fitted:
+            units = architecture.units(centre - moments.origin, scale, np.dtype(np.float32))
+            self.loss = self.fit.run(self.memory, units.on(architecture.place), self.rng, self.settings)
+        self.model = DynamicsModel(architecture, [self.fit.weights(), *history[: self.bonus.lag]], centre, scale)
+
+    def _update_scale(self, fresh: np.ndarray, moments: Moments) -> None:
+        settings, paper = self.settings, self.settings.scaling == "paper"
+        # After a short interval, the fresh rows alone are too few to give a deviation.
+        recent = min(settings.batch_size, SCALE_ROWS, len(self.memory))
+        if len(fresh) < recent:
+            stored = self.memory.take(np.arange(len(self.memory) - recent, len(self.memory)))
+            fresh = stored.cpu().numpy() + moments.origin
+        if len(fresh) > SCALE_ROWS and not paper:
+            fresh = fresh[self.rng.choice(len(fresh), SCALE_ROWS, replace=False)]
+        raw = np.concatenate([self._raw(part) for part in self._slices(fresh)])
+        self.scale = Scale.as_in_paper(raw, settings.nonnegative_mean) if paper else Scale.fit(raw, settings.clip)

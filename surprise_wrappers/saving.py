@@ -10,14 +10,13 @@ from typing import IO, Any
 
 import numpy as np
 
-from surprise_wrappers.curiosity import Curiosity
-from surprise_wrappers.dynamics.adam import AdamFit
+from surprise_wrappers.curiosity import FITS, Curiosity
 from surprise_wrappers.dynamics.model import DynamicsModel
 from surprise_wrappers.dynamics.units import Moments
 from surprise_wrappers.scaling import Scale
 from surprise_wrappers.torch_mode import own_mode
 
-FORMAT, VERSION = "surprise-wrappers state", 1
+FORMAT, VERSION = "surprise-wrappers state", 2
 
 _MODEL_FIELDS = ("weights", "centre", "scale")
 
@@ -47,7 +46,7 @@ def write(file: IO[bytes], core: Curiosity, identity: Identity, max_row_bytes: i
     if core.moments is not None:
         arrays |= {f"moments_{name}": value for name, value in vars(core.moments).items()}
     if core.fit is not None and core.model is not None:
-        arrays |= {"adam_state": core.fit.state.cpu().numpy(), "adam_steps": core.fit.steps.cpu().numpy()}
+        arrays |= {"fit_state": core.fit.state.cpu().numpy(), "fit_steps": core.fit.steps.cpu().numpy()}
         arrays |= {f"model_{name}": getattr(core.model, name) for name in _MODEL_FIELDS}
     np.savez(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
 
@@ -78,6 +77,9 @@ def read(data: bytes, source: str, like: Curiosity, identity: Identity) -> Curio
         raise ValueError(f"{source} is damaged, or was not written by save_state ({error}).") from error
     if header["version"] > VERSION:
         raise ValueError(f"{source} has format version {header['version']}. Upgrade surprise-wrappers to read it.")
+    if header["version"] == 1:
+        header["identity"] |= {"networks": "shared", "target": "change", "fit": "adam", "scaling": "standard"}
+        arrays = {name.replace("adam_", "fit_"): array for name, array in arrays.items()}
     for name, ours in json.loads(json.dumps(identity)).items():
         if (theirs := header["identity"][name]) != ours:
             raise ValueError(
@@ -108,7 +110,7 @@ def _restore(core: Curiosity, header: dict[str, Any], arrays: dict[str, np.ndarr
     if core.fits or "moments_origin" in arrays:
         core.moments = Moments(*(arrays[f"moments_{name}"] for name in Moments.__dataclass_fields__))
     if core.fits:
-        core.fit = AdamFit(core.architecture, arrays["adam_state"], arrays["adam_steps"].item())
+        core.fit = FITS[core.settings.fit](core.architecture, arrays["fit_state"], arrays["fit_steps"].item())
         weights, centre, scale = (arrays[f"model_{name}"] for name in _MODEL_FIELDS)
         core.model = DynamicsModel(core.architecture, list(weights), centre, scale)
         core.prepare_scoring()

@@ -24,5 +24,11 @@ class Scale(NamedTuple):
         # Centring after the clip keeps a heavy tail from turning into a cost of staying alive.
         return cls(*map(float, (low, high, raw.clip(low, high).mean(), deviation)))
 
+    @classmethod
+    def as_in_paper(cls, raw: np.ndarray, nonnegative_mean: bool) -> "Scale":
+        """No clip. The divisor is the mean's size, or 1 if that is more, and only a negative mean is removed."""
+        mean, largest = float(raw.mean(dtype=float)), float(np.finfo(np.float32).max)
+        return cls(-largest, largest, min(mean, 0.0) if nonnegative_mean else 0.0, max(1.0, abs(mean)))
+
     def apply(self, raw: np.ndarray, eta: float) -> np.ndarray:
         return (raw.clip(self.low, self.high) - self.centre) * (eta / self.deviation)

@@ -10,7 +10,7 @@ import pytest
 from helpers import python, users_folder
 from pytest import approx
 
-from surprise_wrappers.cli import main
+from surprise_wrappers.cli import key_and_value, main
 from surprise_wrappers.experiments import report, statistics
 from surprise_wrappers.experiments.job import Job
 from surprise_wrappers.experiments.plan import plan
@@ -163,3 +163,12 @@ def test_users_text_stays_text_and_runs_without_episodes_are_reported(tmp_path):
     row = pd.read_csv(tmp_path / "summary.csv").iloc[0]
     assert (row["env"], row["arm"], row["final_return"]) == ("'-A-v0", "'=1+$x^$ <i>", -1.5)
     assert not re.search("<script>|<i>", (tmp_path / "report.html").read_text())
+
+
+def test_hyperparams_replace_keys_in_every_arm_and_give_new_runs():
+    typed = ["gamma:0.9", "normalize:False", "policy:MlpPolicy", "policy_kwargs:{'net_arch': [4]}"]
+    overrides = dict(map(key_and_value, typed))
+    assert overrides == {"gamma": 0.9, "normalize": False, "policy": "MlpPolicy", "policy_kwargs": {"net_arch": [4]}}
+    changed, usual = jobs(overrides=overrides), jobs()
+    assert [job.hyperparams for job in changed] == [job.hyperparams | overrides for job in usual]
+    assert not {job.name for job in changed} & {job.name for job in usual}

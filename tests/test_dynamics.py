@@ -13,8 +13,8 @@ from torch.nn.functional import one_hot
 from surprise_wrappers.config import Settings
 from surprise_wrappers.curiosity import Curiosity
 from surprise_wrappers.dynamics import kernel
+from surprise_wrappers.dynamics.form import Form, split_layers
 from surprise_wrappers.dynamics.model import Architecture, DynamicsModel
-from surprise_wrappers.dynamics.network import initial_weights, split_layers
 from surprise_wrappers.replay.memory import Memory
 from surprise_wrappers.scaling import Scale
 from surprise_wrappers.transitions import Layout, Transitions
@@ -42,9 +42,9 @@ def linear_world(rng, n, noise=0.5):
 def test_surprisal_is_the_log_density_of_torch_distributions(host_rows):
     rng, n = np.random.default_rng(0), 50
     layout = Layout(5, 2, obs_classes=(2, 3, 3), action_classes=(4,))
-    architecture = Architecture(layout, (7, 6), FLOAT, CPU)
+    architecture = Architecture(layout, Form((7, 6)), FLOAT, CPU)
     architecture.host_rows = host_rows
-    weights = 3 * initial_weights(architecture.sizes, rng)
+    weights = 3 * architecture.form.initial_weights(architecture.sizes, rng)
     centre = np.array([1, -1, 0, 0, 0, 0.5] + [0] * 6)
     scale = rng.uniform(0.5, 2, layout.width)
     obs, next_obs = (np.hstack([rng.normal(size=(n, 2)), rng.integers([2, 3, 3], size=(n, 3))]) for _ in "ab")
@@ -151,14 +151,15 @@ def test_memory_is_a_queue_that_grows_as_needed(seed):
         assert len(memory._rows) <= min(capacity, 16 * len(everything))
 
 
-@pytest.mark.parametrize("bonus", ["surprisal", "learning_progress"])
+@pytest.mark.parametrize("bonus", ["surprisal", "learning_progress", "prediction_error"])
+@pytest.mark.parametrize("form", [{}, {"networks": "separate", "target": "next_obs", "learning_rate": 0.003}])
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("num_envs", [1, 7, 700])
 @pytest.mark.parametrize(
     "layout",
     [Layout(3, 1), Layout(200, 2), Layout(2, 1, (), (3,)), Layout(4, 1, (2, 3, 2), (2,)), Layout(1, 1, (3,))],
 )
-def test_scoring_by_tape_or_numpy_equals_the_formula_in_torch(layout, num_envs, dtype, bonus):
+def test_scoring_by_tape_or_numpy_equals_the_formula_in_torch(layout, num_envs, dtype, form, bonus):
     rng = np.random.default_rng(0)
 
     def batch(n):
@@ -170,7 +171,7 @@ def test_scoring_by_tape_or_numpy_equals_the_formula_in_torch(layout, num_envs, 
         )
         return Transitions(layout, np.hstack([obs, actions, after - obs], dtype=dtype))
 
-    settings = Settings.parse({**QUICK, "seed": 0, "bonus": bonus, "eta": 1, "learning_rate": 0.05})
+    settings = Settings.parse({**QUICK, "seed": 0, "bonus": bonus, "eta": 1, "learning_rate": 0.05, **form})
     replayed, direct = (Curiosity(settings, layout, np.dtype(dtype), num_envs) for _ in range(2))
     direct.architecture.host_rows = direct.architecture.tape_rows = 0
     for size in (num_envs, 1, num_envs + 1):

@@ -20,7 +20,6 @@ from surprise_wrappers import (
     saving,
     vector,
 )
-from surprise_wrappers.config import Settings
 
 HERE = Path(__file__).parent
 OPTIONS = {**QUICK, "bonus": "learning_progress", "lag": 2, "buffer_size": 50}
@@ -112,7 +111,7 @@ def from_the_future(path):
         (lambda path: path.write_bytes(b""), {}, "damaged"),
         (lambda path: path.write_bytes(pickle.dumps({})), {}, "not written by save_state"),
         (lambda path: rewrite(path, memory=np.array([print])), {}, "allow_pickle"),
-        (lambda path: rewrite(path, adam_state=None), {}, "lacks 'adam_state'"),
+        (lambda path: rewrite(path, fit_state=None), {}, "lacks 'fit_state'"),
         (flip_a_byte, {}, "damaged"),
         (from_the_future, {}, "Upgrade"),
         (Path.touch, {"net_arch": [9]}, r"different net_arch: \[8\] there, \[9\] here"),
@@ -156,16 +155,9 @@ def test_pickling():
         assert all(np.array_equal(*(e.step(np.array([0, 1]))[1] for e in (copy, envs))) for _ in range(30))
 
 
-def test_gym_make_rebuilds_the_wrapper_from_its_spec():
-    options = OPTIONS | {
-        "eta": 0.2,
-        "extrinsic_weight": 2,
-        "clip": 3,
-        "obs_keys": [0, 2],
-        "learning_rate": 0.01,
-    }
-    options |= {"learning_starts": 40, "max_memory": 10**6, "seed": 4}
-    assert options.keys() == Settings.model_fields.keys()
+@pytest.mark.parametrize("more", [{"clip": 3, "learning_rate": 0.01}, {"preset": "paper", "target_kl": 0.01}])
+def test_gym_make_rebuilds_the_wrapper_from_its_spec(more):
+    options = OPTIONS | more | {"eta": 0.2, "extrinsic_weight": 2, "obs_keys": [0, 2], "learning_starts": 40, "seed": 4}
     env = pendulum(**options)
     rebuilt = gym.make(gym.envs.registration.EnvSpec.from_json(env.spec.to_json()))
     assert str(rebuilt) == str(env)

@@ -31,7 +31,8 @@ def state_in(path):
 
 
 def test_configs_differ_in_the_bonus_alone():
-    names = {module.name for module in pkgutil.iter_modules(zoo_configs.__path__)} - {"table"}
+    names = {module.name for module in pkgutil.iter_modules(zoo_configs.__path__)} - {"table", "paper"}
+    names -= {f"trpo_paper_{arm}" for arm in ("plain", "surprisal", "learning_progress")}
     bonuses = ["auto", "surprisal", "learning_progress"]
     assert names == {f"{algo}_{arm}" for algo in ("trpo", "ppo") for arm in (*bonuses, "plain")}
     for algo in ("trpo", "ppo"):
@@ -82,6 +83,13 @@ def test_subprocesses_on_a_mujoco_task(tmp_path):
     zoo("train", tmp_path, "surprise/SparseHalfCheetah-v0", *config, "-n", 6000, *SHORT, algo="ppo")
     assert state_in(next(tmp_path.glob("logs/ppo/*/surprise*.zip")))["fits"] == 1
     assert [path.name for path in tmp_path.iterdir()] == ["logs"]
+
+
+def test_the_papers_config_on_a_game(tmp_path):
+    config = ["--conf-file", "zoo_configs.trpo_paper_surprisal", "--eval-freq", -1]
+    output = zoo("train", tmp_path, "surprise/PongRam-v0", *config, "-n", 1000, *SHORT)
+    assert "Warning" not in output.stderr
+    assert state_in(next(tmp_path.glob("logs/trpo/*/surprise*.zip")))["identity"]["fit"] == "trust_region"
 
 
 def test_optimize_scores_the_task(tmp_path):

@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 from surprise_wrappers.bonuses.base import Bonus
 from surprise_wrappers.bonuses.learning_progress import LearningProgress
+from surprise_wrappers.bonuses.prediction_error import PredictionError
+from surprise_wrappers.bonuses.random import RandomSurprisal
 from surprise_wrappers.bonuses.surprisal import Surprisal
 from surprise_wrappers.config import Settings, suggestion
 
@@ -11,6 +13,8 @@ BONUSES: dict[str, Callable[[Settings], Bonus]] = {
     "auto": lambda settings: Surprisal(),
     "surprisal": lambda settings: Surprisal(),
     "learning_progress": lambda settings: LearningProgress(settings.lag),
+    "prediction_error": lambda settings: PredictionError(),
+    "random": lambda settings: RandomSurprisal(),
 }
 
 

@@ -24,6 +24,7 @@ class Ops(NamedTuple):
     log: Callable[[Array], Array]
     one_hot: Callable[[Array, int, Array], Array]  # from a column on, in place: 1 where x equals classes, else 0
     split: Callable[[Array, int], Any]  # before and from a column
+    sqrt: Callable[[Array], Array]
     sums: Callable[[Array, int], Array]  # of each run of so many columns
     tanh: Callable[[Array], Array]
 
@@ -66,6 +67,7 @@ NUMPY = Ops(
     log=np.log,
     one_hot=_one_hot,
     split=lambda x, column: (x[:, :column], x[:, column:]),
+    sqrt=np.sqrt,
     sums=_sums,
     tanh=np.tanh,
 )
@@ -80,6 +82,7 @@ TORCH = Ops(
     log=torch.log,
     one_hot=_one_hot,
     split=lambda x, column: x.split_with_sizes((column, x.shape[1] - column), 1),
+    sqrt=torch.sqrt,
     sums=_sums,
     tanh=torch.tanh,
 )

@@ -4,7 +4,7 @@ import numpy as np
 
 from surprise_wrappers.compiled import compiled
 
-ADD, SUBTRACT, MULTIPLY, DIVIDE, EQUAL, CLIP, EXP, LOG, TANH, TAKE, SUM, PRODUCT = range(12)
+ADD, SUBTRACT, MULTIPLY, DIVIDE, EQUAL, CLIP, EXP, LOG, SQRT, TANH, TAKE, SUM, PRODUCT = range(13)
 
 
 # The C library's exp and log take one value at a time, and would cost more than the rest together.
@@ -92,6 +92,9 @@ def run(code: np.ndarray, slots: np.ndarray, weights: np.ndarray, rows: np.ndarr
             elif operation == LOG:
                 for i in range(size):
                     slots[y + i] = log(slots[a + i])
+            elif operation == SQRT:
+                for i in range(size):
+                    slots[y + i] = np.sqrt(slots[a + i])
             elif operation == TANH:
                 for i in range(size):
                     slots[y + i] = 1 - 2 / (exp(min(max(2 * slots[a + i], -40), 40)) + 1)

@@ -74,6 +74,7 @@ SYMBOLS = Ops(
     log=lambda x: x.apply(kernel.LOG),
     one_hot=Symbol.one_hot,
     split=lambda x, column: (x[:, :column], x[:, column:]),
+    sqrt=lambda x: x.apply(kernel.SQRT),
     sums=lambda x, run: x.apply(kernel.SUM, size=x.size // run, count=run),
     tanh=lambda x: x.apply(kernel.TANH),
 )

@@ -1,5 +1,6 @@
 """Standard units for the model's inputs and targets, from the moments of all rows so far."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,26 +10,29 @@ from surprise_wrappers.dynamics.arrays import Array, Ops
 from surprise_wrappers.transitions import Layout
 
 LIMIT = 10.0  # standard units; the model sees anything beyond as if it were at the limit
+RAW_LIMIT = 1e12  # the same in the env's own units, where it keeps squares finite
 TINY, HUGE = 1e-20, 1e30  # the smallest scale and the largest value, well inside float32
 CLASS_UNIT = 2.0**-24  # shrinks class indices, exactly, to where the limit leaves them alone
 
 
 class Units(NamedTuple):
-    """Arrays of shape (1, row width)."""
+    centre: Array  # (1, row width)
+    inverse_scale: Array  # (1, row width)
+    limit: float
 
-    centre: Array
-    inverse_scale: Array
+    def on(self, place: Callable[[np.ndarray], Array]) -> "Units":
+        return Units(place(self.centre), place(self.inverse_scale), self.limit)
 
     def standardise(self, ops: Ops, rows: Array) -> Array:
         rows = rows - self.centre
         rows *= self.inverse_scale
-        return ops.float32(ops.bound(rows, LIMIT))
+        return ops.float32(ops.bound(rows, self.limit))
 
     @classmethod
-    def of(cls, layout: Layout, centre: np.ndarray, scale: np.ndarray, dtype: np.dtype) -> "Units":
+    def of(cls, layout: Layout, centre: np.ndarray, scale: np.ndarray, dtype: np.dtype, limit: float) -> "Units":
         # Where an entry has never moved, any move at all is at the limit, whatever its units.
         inverse_scale = np.where(layout.is_real(), 1 / np.maximum(scale, TINY), CLASS_UNIT)
-        return cls(centre.astype(dtype)[None], inverse_scale.astype(dtype)[None])
+        return cls(centre.astype(dtype)[None], inverse_scale.astype(dtype)[None], limit)
 
 
 @dataclass

@@ -82,6 +82,7 @@ def compare(
     steps: int | None = None,
     options: Mapping[str, Any] | None = None,
     conf_file: str | None = None,
+    hyperparams: Mapping[str, Any] | None = None,
     device: str = "auto",
     workers: int | None = None,
     ray: str | None = None,
@@ -90,8 +91,9 @@ def compare(
 ) -> Comparison:
     """Train every env, algorithm and bonus on several seeds, and write a report into ``out``.
 
-    ``options`` maps a wrapper option to a list of the values to try. Runs that ``out`` already
-    holds are not repeated. A mistake in the arguments raises ValueError before any training.
+    ``options`` maps a wrapper option to a list of the values to try, and ``hyperparams`` replaces
+    keys of the zoo entry in every arm. Runs that ``out`` already holds are not repeated.
+    A mistake in the arguments raises ValueError before any training.
     ``command`` is what the report quotes in place of this call. See docs/compare.md.
     """
     call = ", ".join(f"{name}={value!r}" for name, value in locals().items() if value is not None)
@@ -100,7 +102,8 @@ def compare(
     grid = {name: _listed(values) for name, values in (options or {}).items()}
     seed_range = range(first_seed, first_seed + seeds)
     algos = [name.lower() for name in _listed(algo)]
-    jobs = plan(_listed(env), algos, _listed(bonus), grid, seed_range, steps, conf_file and str(conf_file), device)
+    conf_file, overrides = conf_file and str(conf_file), dict(hyperparams or {})
+    jobs = plan(_listed(env), algos, _listed(bonus), grid, seed_range, steps, conf_file, device, overrides)
     out, console = Path(out).expanduser(), Console(markup=False, highlight=False, emoji=False)
     out.mkdir(parents=True, exist_ok=True)
     store, failures = RunStore(out), {}

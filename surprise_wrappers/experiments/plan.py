@@ -157,6 +157,7 @@ def plan(
     steps: int | None,
     conf_file: str | None,
     device: str,
+    overrides: Entry | None = None,
 ) -> list[Job]:
     """Every combination, seed by seed, so that an interrupted comparison has a little of each arm."""
     if not (envs and algos and bonuses and seeds and all(options.values())):
@@ -170,6 +171,7 @@ def plan(
         if algo not in ALGORITHMS:
             raise ValueError(f"Unknown algorithm {algo!r}. {suggestion(algo, ALGORITHMS)}")
         entry = _table_entry(spec, algo) if conf_file is None else _users_entry(spec, algo, conf_file)
+        entry |= overrides or {}
         if steps is None and "n_timesteps" not in entry:
             raise ValueError(f"{conf_file} has no n_timesteps for {spec.id}. Add it, or give the steps.")
         entry["n_timesteps"] = length = steps or int(float(entry["n_timesteps"]))

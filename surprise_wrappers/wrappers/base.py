@@ -106,5 +106,5 @@ class BonusWrapper:
             "action space": self._recorder.action_encoder.description,
             "bonus": type(bonus).__name__,
             "lag": bonus.lag,
-            "net_arch": self.curiosity.settings.net_arch,
+            **self.curiosity.settings.model_dump(include={"net_arch", "networks", "target", "fit", "scaling"}),
         }
