@@ -13,6 +13,7 @@ NEAREST = {
     "SparseCartpoleSwingup": "CartPole-v1",
     "SparseHalfCheetah": "HalfCheetah-v5",
     "SparseSwimmer": "Swimmer-v5",
+    "SwimmerGather": "Swimmer-v5",
 }
 NUM_ENVS, STEPS, ROUNDS = 64, 500, 7
 

@@ -53,3 +53,9 @@ def test_state_moves_between_devices(source, target, tmp_path):
     first.save_state(tmp_path / "state")
     (second := wrap("box", target)).load_state(tmp_path / "state")
     assert play(second, 150) == pytest.approx(play(first, 150), abs=0.02)
+
+
+def test_the_papers_fit_agrees_with_the_cpu():
+    options = {"preset": "paper", "train_freq": 100, "batch_size": 100, "eta": 1}
+    on_gpu, on_cpu = (play(IntrinsicRewardWrapper(ENVS["box"](), device=d, **options), 300) for d in ("cuda", "cpu"))
+    assert on_gpu == pytest.approx(on_cpu, abs=0.05)

@@ -64,14 +64,14 @@ def test_state_moves_between_wrappers_and_env_counts(saved, tmp_path):
         assert all(np.array_equal(first[name], second[name]) for name in first)
 
 
-def mixed_wrapper():
-    """The wrapper behind data/state_v1.npz, saved after ``play(env, 70)``."""
+def mixed_wrapper(**options):
+    """The wrapper behind the samples in data/, saved after ``play(env, 70)``."""
     space = spaces.Dict(frame=spaces.Box(0, 255, (8, 8, 3), np.uint8), door=spaces.Discrete(3), arm=box(2))
     rng = np.random.RandomState(0)
     frames = rng.randint(256, size=(71, 8, 8, 3)).astype(np.uint8)
     observations = [{"frame": frame, "door": rng.randint(3), "arm": rng.randn(2)} for frame in frames]
     env = Replay(observations, observation_space=space)
-    return IntrinsicRewardWrapper(env, **{**OPTIONS, "net_arch": [4], "buffer_size": 20})
+    return IntrinsicRewardWrapper(env, **{**OPTIONS, "net_arch": [4], "buffer_size": 20, **options})
 
 
 def fixed_steps(env):
@@ -79,10 +79,11 @@ def fixed_steps(env):
     return [env.step(np.array([0.5]))[4]["intrinsic_reward"] for _ in range(30)]
 
 
-def test_format_1_still_opens():
-    (env := mixed_wrapper()).load_state(HERE / "data" / "state_v1.npz")
+@pytest.mark.parametrize(("version", "options"), [(1, {}), (2, {"preset": "paper", "eta": 1})])
+def test_every_format_still_opens(version, options):
+    (env := mixed_wrapper(**options)).load_state(HERE / "data" / f"state_v{version}.npz")
     assert len(remembered(env)) == 26
-    expected = json.loads((HERE / "data" / "state_v1_bonuses.json").read_text())
+    expected = json.loads((HERE / "data" / f"state_v{version}_bonuses.json").read_text())
     assert fixed_steps(env) == pytest.approx(expected, abs=1e-4)
 
 
