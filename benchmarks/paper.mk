@@ -4,14 +4,14 @@ COMPARE ?= $(BIN)/surprise-wrappers compare
 ALL_BONUSES := --bonus none surprisal learning_progress prediction_error random
 SWINGUP := --env surprise/SparseCartpoleSwingup-v0 --steps 2000000
 
-paper.car := --env surprise/SparseMountainCar-v0 --steps 750000 $(ALL_BONUSES)
+paper.car := --env surprise/SparseMountainCar-v0 --steps 500000 $(ALL_BONUSES)
 paper.swingup := $(SWINGUP) $(ALL_BONUSES) --option lag 1 10
 paper.cheetah := --env surprise/SparseHalfCheetah-v0 --steps 1000000 $(ALL_BONUSES)
 paper.swimmer := --env surprise/SparseSwimmer-v0 --steps 1000000 $(ALL_BONUSES)
 paper.freeway := --env surprise/FreewayRam-v0 --steps 3000000 --bonus none surprisal \
 	--hyperparams n_steps:1000 --option train_freq 10000
 paper.short := --env surprise/SwimmerGather-v0 surprise/PongRam-v0 surprise/BankHeistRam-v0 surprise/VentureRam-v0 \
-	--steps 200000 --bonus surprisal --seeds 1 --hyperparams n_steps:1000 --option train_freq 10000
+	--steps 100000 --bonus surprisal --seeds 1 --hyperparams n_steps:1000 --option train_freq 10000
 
 # Each of these undoes one or both of our departures from the paper's agent.
 WHY := $(SWINGUP) --bonus surprisal --hyperparams
