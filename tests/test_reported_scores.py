@@ -132,6 +132,7 @@ def test_what_the_callback_logs(tmp_path):
             "intrinsic/bonus_abs_mean": abs(paid).mean(),
             "intrinsic/eta": 0.5,
             "intrinsic/model_loss": env.curiosity.loss,
+            "intrinsic/model_steps": 6,
             "intrinsic/first_reward_step": 17,
         },
         abs=1e-5,

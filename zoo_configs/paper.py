@@ -28,9 +28,7 @@ class _Model(NamedTuple):
     nonnegative_mean: bool = False
 
 
-# The authors keep the bonus out of their critic, so it is only ever summed with a discount of 0.995 * 0.95.
-# SB3's critic learns it, and at 0.995 would turn it into a wage for putting off the episode's end.
-_CLASSIC = _Agent([32], 5_000, 0.01, gamma=0.95, gae_lambda=1.0)
+_CLASSIC = _Agent([32], 5_000, 0.01)
 _LOCOMOTION = _Agent([64, 32], 5_000, 0.05)
 _LARGE = _Agent([64, 32], 50_000, 0.01)
 
@@ -40,7 +38,8 @@ _ATARI_MODEL = _Model([64, 64], 1_000_000, 5_000, 1.0, 0.01, 0.01, 0.005)
 
 UPDATES = 500  # as in the authors' script
 _TASKS: dict[str, tuple[_Agent, _Model]] = {
-    "surprise/SparseMountainCar-v0": (_CLASSIC, _SMALL_MODEL),
+    # The authors keep the bonus out of their critic, so it is only ever summed with a discount of 0.995 * 0.95.
+    "surprise/SparseMountainCar-v0": (_CLASSIC._replace(gamma=0.95, gae_lambda=1.0), _SMALL_MODEL),
     "surprise/SparseCartpoleSwingup-v0": (_CLASSIC, _SMALL_MODEL._replace(nonnegative_mean=True)),
     "surprise/SparseHalfCheetah-v0": (_LOCOMOTION, _LOCOMOTION_MODEL),
     "surprise/SparseSwimmer-v0": (_LOCOMOTION, _LOCOMOTION_MODEL),
