@@ -67,7 +67,7 @@ def _entry(agent: _Agent, model: _Model, bonus: str | None) -> Entry:
         "line_search_max_iter": 15,
         "batch_size": 500,
         "n_critic_updates": 5,
-        # A new critic's noise is a thousand times the bonus. Dividing all rewards alike lifts the bonus over it.
+        # A new critic's noise is far above the bonus. Dividing all rewards alike lifts the bonus over it.
         "normalize": {"norm_obs": False, "norm_reward": True},
         "policy_kwargs": {"net_arch": {"pi": agent.layers, "vf": [64, 64]}, "ortho_init": False},
     }
