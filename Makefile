@@ -18,6 +18,7 @@ test: .venv/installed-dev
 benchmark: .peer/installed
 	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/cost.py
 	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/paper_cost.py
+	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/replay_cost.py
 	$(ONE_THREAD) $(BIN)/python benchmarks/crossover.py
 	$(ONE_THREAD) $(BIN)/python benchmarks/tasks.py
 	$(ONE_THREAD) $(BIN)/python benchmarks/endurance.py
@@ -50,7 +51,7 @@ results: .venv/installed-dev
 	cp runs/swingup-trpo/*.png docs/results/swingup.png
 	$(BIN)/surprise-wrappers video runs/swingup-trpo/runs/*_surprisal_seed0_* --steps 250 --out docs/results/swingup.gif
 
-include benchmarks/paper.mk
+include benchmarks/paper.mk benchmarks/replay.mk
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -63,7 +64,8 @@ $(BIN)/python:
 	$(BIN)/python -m pip install -q -e ".[dev]"
 	touch $@ .venv/installed
 
-# RLeXplore's own pins cannot be resolved beside the zoo's, and it is no dependency.
+# The peers' own pins cannot be resolved beside the zoo's, and they are no dependency.
 .peer/installed: | .venv/installed-dev
-	$(BIN)/python -m pip install -q --no-deps --target .peer rllte-core==1.0.1 termcolor pynvml==11.5.0
+	$(BIN)/python -m pip install -q --no-deps --upgrade --target .peer rllte-core==1.0.1 termcolor pynvml==11.5.0 \
+		tianshou==2.1.0 h5py deepdiff orderly-set overrides sensai-utils tensorboard absl-py pettingzoo
 	touch $@

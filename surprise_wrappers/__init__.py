@@ -11,15 +11,26 @@ import surprise_envs  # noqa: F401
 if TYPE_CHECKING:
     from surprise_wrappers import vector
     from surprise_wrappers.callback import IntrinsicRewardCallback
+    from surprise_wrappers.replay.buffer import PrioritizedReplayBuffer
+    from surprise_wrappers.replay.callback import PrioritizedReplayCallback
     from surprise_wrappers.wrappers.single import IntrinsicRewardWrapper
     from surprise_wrappers.wrappers.vec_env import VecIntrinsicRewardWrapper
 
-__all__ = ["IntrinsicRewardCallback", "IntrinsicRewardWrapper", "VecIntrinsicRewardWrapper", "vector"]
+__all__ = [
+    "IntrinsicRewardCallback",
+    "IntrinsicRewardWrapper",
+    "PrioritizedReplayBuffer",
+    "PrioritizedReplayCallback",
+    "VecIntrinsicRewardWrapper",
+    "vector",
+]
 
 # Exports load on first use, because importing torch and SB3 takes over a second.
 _HOMES = {
     "IntrinsicRewardCallback": "callback",
     "IntrinsicRewardWrapper": "wrappers.single",
+    "PrioritizedReplayBuffer": "replay.buffer",
+    "PrioritizedReplayCallback": "replay.callback",
     "VecIntrinsicRewardWrapper": "wrappers.vec_env",
 }
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from surprise_wrappers.config import Settings
 from surprise_wrappers.dynamics.form import Form, weight_count
+from surprise_wrappers.replay.memory import MEMORIES
 from surprise_wrappers.transitions import Layout
 
 TRAIN_FREQ = 5_000
@@ -21,8 +22,10 @@ class Budget(NamedTuple):
         # In training: weights, gradient and two moments, then the models kept for scoring.
         model = 4 * weight_count(sizes) * (5 + lag)
         minibatch = 4 * settings.batch_size * (sizes[0][0] + sum(fan_out for _, fan_out in sizes))
+        if settings.fit == "trust_region":  # it keeps a backward pass and a candidate's activations too
+            minibatch *= 4
         free = settings.max_memory - model - minibatch
-        waiting_row, stored_row = itemsize * layout.width, 4 * layout.width
+        waiting_row, stored_row = itemsize * layout.width, 4 * layout.width + MEMORIES[settings.replay].extra_row_bytes
         train_freq = settings.train_freq or min(TRAIN_FREQ, max(free // 4 // waiting_row, settings.batch_size))
         room = (free - train_freq * waiting_row) // stored_row
         buffer_size = settings.buffer_size or min(BUFFER_SIZE[settings.preset], max(room, train_freq))

@@ -63,6 +63,14 @@ def _video(args: argparse.Namespace) -> int:
     return 0
 
 
+def _cliffwalk(args: argparse.Namespace) -> int:
+    from surprise_wrappers.experiments.cliffwalk import cliffwalk
+
+    medians = cliffwalk(args.max_n, args.seeds, args.out.expanduser())
+    print("Median updates:", medians.round(1).to_string(), f"The plot and every run are in {args.out}.", sep="\n")
+    return 0
+
+
 def _parser(command: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("surprise-wrappers", description="Surprise bonuses for Stable-Baselines3.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -117,6 +125,14 @@ def _parser(command: str) -> argparse.ArgumentParser:
     add("--out", type=Path, help="a .gif or .mp4 file (default: video.gif in the run's folder)")
     add("--seed", type=count, default=0, help="(default: 0)")
     add("--steps", type=count, default=1000, help="the most to record (default: 1000)")
+
+    about = "Count the updates that uniform and prioritized replay need on the Blind Cliffwalk."
+    cliffwalk = commands.add_parser("cliffwalk", help=about, description=about)
+    cliffwalk.set_defaults(action=_cliffwalk)
+    add = cliffwalk.add_argument
+    add("--out", type=Path, required=True, help="the folder for the plot and the table")
+    add("--max-n", type=count, default=12, help="the longest walk, up to 16; each more doubles the time (default: 12)")
+    add("--seeds", type=count, default=10, help="(default: 10)")
     return parser
 
 

@@ -1,4 +1,4 @@
-"""How the two loops that run on every step are compiled."""
+"""How the loops that run on every step are compiled."""
 
 from collections.abc import Callable
 from functools import partial

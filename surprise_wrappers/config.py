@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import psutil
 import pydantic
@@ -35,6 +35,20 @@ Count = Annotated[Whole, Field(ge=1)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_names), Field(min_length=1)]
 
 
+class Options(pydantic.BaseModel, frozen=True):
+    @classmethod
+    def parse(cls, options: Mapping[str, Any]) -> Self:
+        """Check a user's keyword arguments. The error names each one at fault."""
+        for name in options.keys() - cls.model_fields.keys():
+            raise ValueError(f"Unknown option {name!r}. {suggestion(name, cls.model_fields)}")
+        try:
+            return cls(**options)
+        except pydantic.ValidationError as error:
+            faults = {fault["loc"][0]: fault["msg"].removeprefix("Value error, ") for fault in error.errors()}
+            lines = (f"Bad option {name}={options[str(name)]!r}: {why}." for name, why in faults.items())
+            raise ValueError("\n".join(lines)) from None
+
+
 # What a choice changes the defaults of other options to. Each choice may lead to later ones.
 _IMPLIED: dict[tuple[str, str], dict[str, Any]] = {
     ("preset", "paper"): {
@@ -56,7 +70,7 @@ _READ_BY = {
 }
 
 
-class Settings(pydantic.BaseModel, frozen=True):
+class Settings(Options, frozen=True):
     """Every option, with its default. docs/usage.md says what each one does."""
 
     bonus: Any = "auto"
@@ -72,6 +86,7 @@ class Settings(pydantic.BaseModel, frozen=True):
     train_freq: Count | None = None
     learning_starts: Whole = 0
     buffer_size: Count | None = None
+    replay: Literal["uniform", "prioritized"] = "uniform"
     max_memory: Count = 2**28
     device: str = "auto"
     seed: Whole | None = None
@@ -106,19 +121,11 @@ class Settings(pydantic.BaseModel, frozen=True):
         return max_memory
 
     @classmethod
-    def parse(cls, options: Mapping[str, Any]) -> "Settings":
-        """Check a user's keyword arguments. The error names each one at fault."""
-        for name in options.keys() - cls.model_fields.keys():
-            raise ValueError(f"Unknown option {name!r}. {suggestion(name, cls.model_fields)}")
+    def parse(cls, options: Mapping[str, Any]) -> Self:
         for (name, choice), defaults in _IMPLIED.items():
             if options.get(name) == choice:
                 options = {**defaults, **options}
-        try:
-            settings = cls(**options)
-        except pydantic.ValidationError as error:
-            faults = {fault["loc"][0]: fault["msg"].removeprefix("Value error, ") for fault in error.errors()}
-            lines = (f"Bad option {name}={options[str(name)]!r}: {why}." for name, why in faults.items())
-            raise ValueError("\n".join(lines)) from None
+        settings = super().parse(options)
         for (name, choice), dependants in _READ_BY.items():
             for option in dependants:
                 if getattr(settings, name) != choice and getattr(settings, option) != cls.model_fields[option].default:

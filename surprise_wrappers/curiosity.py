@@ -11,19 +11,21 @@ from surprise_wrappers.bonuses.random import RandomSurprisal
 from surprise_wrappers.budget import Budget
 from surprise_wrappers.config import Settings
 from surprise_wrappers.dynamics.adam import AdamFit
+from surprise_wrappers.dynamics.arrays import TORCH
 from surprise_wrappers.dynamics.fit import Fit
 from surprise_wrappers.dynamics.form import Form
 from surprise_wrappers.dynamics.model import Architecture, DynamicsModel
 from surprise_wrappers.dynamics.tape import record
 from surprise_wrappers.dynamics.trust_region import TrustRegionFit
 from surprise_wrappers.dynamics.units import Moments
-from surprise_wrappers.replay.memory import Memory
+from surprise_wrappers.replay.memory import MEMORIES, Minibatch, PrioritizedMemory
 from surprise_wrappers.replay.staging import Staging
 from surprise_wrappers.scaling import Scale
 from surprise_wrappers.torch_mode import own_mode
 from surprise_wrappers.transitions import Layout, Transitions
 
 FITS: dict[str, type[Fit]] = {"adam": AdamFit, "trust_region": TrustRegionFit}
+ANNEALING = 1_000_000  # transitions until beta is 1, since no wrapper knows the length of a run
 SLICE_VALUES = 2**16  # many rows are handled in slices that stay in the cache
 SCALE_ROWS = 1024  # the most that are scored again after a fit, to set the bonus's scale
 _STREAM = (0x5355,)  # keeps our draws apart from those of an env that has the same seed
@@ -38,7 +40,7 @@ class Curiosity:
         self.train_freq, buffer_size = Budget.of(settings, layout, dtype.itemsize, self.bonus.lag)
         device = settings.torch_device()
         self.architecture = Architecture(layout, Form.of(settings), dtype, device)
-        self.memory = Memory(buffer_size, layout.width, device)
+        self.memory = MEMORIES[settings.replay](buffer_size, layout.width, device)
         self.model: DynamicsModel | None = None
         self.moments: Moments | None = None
         self.fit: Fit | None = None
@@ -128,8 +130,17 @@ class Curiosity:
             return
 
         self._update_model(self.moments)
+        if isinstance(self.memory, PrioritizedMemory):
+            self.memory.reprioritize(self._errors, self._slice_rows)
+            self.memory.progress = self.transitions_stored / ANNEALING
         if self.bonus.centred:
             self._update_scale(fresh, self.moments)
+
+    def _errors(self, stored: np.ndarray) -> np.ndarray:
+        """The priorities of stored rows: a distance, because a log-likelihood can be negative."""
+        assert self.model is not None and self.moments is not None
+        rows = (stored + self.moments.origin).astype(self.architecture.dtype, copy=False)
+        return self.model.prediction_errors(Transitions(self.layout, rows))[0]
 
     def _update_model(self, moments: Moments) -> None:
         architecture, width = self.architecture, self.layout.width
@@ -141,8 +152,10 @@ class Curiosity:
         self.fit = self.fit or FITS[self.settings.fit].starting_at(architecture, history[0])
         centre, scale = (np.zeros(width), np.ones(width)) if form.raw else moments.centre_and_scale(self.layout)
         if not never_fitted:
-            units = architecture.units(centre - moments.origin, scale, np.dtype(np.float32))
-            self.loss = self.fit.run(self.memory, units.on(architecture.place), self.rng, self.settings)
+            units = architecture.units(centre - moments.origin, scale, np.dtype(np.float32)).on(architecture.place)
+            drawn = self.memory.minibatches(self.rng, self.settings.gradient_steps, self.settings.batch_size)
+            minibatches = (Minibatch(units.standardise(TORCH, rows), weights) for rows, weights in drawn)
+            self.loss = self.fit.run(minibatches, self.settings)
         self.model = DynamicsModel(architecture, [self.fit.weights(), *history[: self.bonus.lag]], centre, scale)
 
     def _update_scale(self, fresh: np.ndarray, moments: Moments) -> None:

@@ -30,7 +30,7 @@ def write(file: IO[bytes], core: Curiosity, identity: Identity, max_row_bytes: i
     ages = np.arange(len(core.memory))
     if max_row_bytes is not None:
         waiting = waiting[max(0, len(waiting) - max_row_bytes // 2 // (width * dtype.itemsize)) :]
-        room = (max_row_bytes - waiting.nbytes) // (4 * width)
+        room = (max_row_bytes - waiting.nbytes) // (4 * width + core.memory.extra_row_bytes)
         ages = np.linspace(0, len(ages) - 1, min(len(ages), room)).round().astype(int)
     header = {
         "format": FORMAT,
@@ -42,7 +42,7 @@ def write(file: IO[bytes], core: Curiosity, identity: Identity, max_row_bytes: i
         "fits": core.fits,
         "loss": core.loss,
     }
-    arrays: dict[str, Any] = {"waiting": waiting, "memory": core.memory.take(ages).cpu().numpy()}
+    arrays: dict[str, Any] = {"waiting": waiting, **core.memory.arrays(ages)}
     if core.moments is not None:
         arrays |= {f"moments_{name}": value for name, value in vars(core.moments).items()}
     if core.fit is not None and core.model is not None:
@@ -87,16 +87,16 @@ def read(data: bytes, source: str, like: Curiosity, identity: Identity) -> Curio
                 "Build the wrapper with the env and options that saved it."
             )
     core = Curiosity(like.settings, like.layout, like.architecture.dtype, like.num_envs)
+    if (held := len(arrays.get("memory", ()))) > core.memory.capacity:
+        raise ValueError(
+            f"{source} holds {held:,} transitions, but this wrapper has room for {core.memory.capacity:,}. "
+            "Raise buffer_size or max_memory."
+        )
     try:
         with own_mode(core.architecture.device):
             _restore(core, header, arrays)
     except LookupError as error:
         raise ValueError(f"{source} is damaged: it lacks {error}.") from error
-    if (held := len(arrays["memory"])) > core.memory.capacity:
-        raise ValueError(
-            f"{source} holds {held:,} transitions, but this wrapper has room for {core.memory.capacity:,}. "
-            "Raise buffer_size or max_memory."
-        )
     return core
 
 
@@ -106,7 +106,7 @@ def _restore(core: Curiosity, header: dict[str, Any], arrays: dict[str, np.ndarr
     core.rng.bit_generator.state = header["rng"]
     core.scale = header["scale"] and Scale(*header["scale"])
     core.waiting.add(arrays["waiting"])
-    core.memory.add(arrays["memory"])
+    core.memory.restore(arrays)
     if core.fits or "moments_origin" in arrays:
         core.moments = Moments(*(arrays[f"moments_{name}"] for name in Moments.__dataclass_fields__))
     if core.fits:

@@ -61,7 +61,8 @@ for env_id in surprise_envs.task_ids():
     env = gym.make(env_id)
     env.reset()
     for _ in range(50):
-        env.step(env.action_space.sample())
+        if any(env.step(env.action_space.sample())[2:4]):
+            env.reset()
     env.close()
 assert not {"torch", "surprise_wrappers"} & set(sys.modules)
 """
@@ -86,7 +87,7 @@ def test_a_seed_fixes_the_trajectory(env_id):
         return np.array([env.reset(seed=seed)[0]] + [env.step(env.action_space.sample())[0] for _ in range(40)])
 
     assert np.array_equal(trajectory(1), trajectory(1))
-    assert not np.array_equal(trajectory(1), trajectory(2))
+    assert np.array_equal(trajectory(1), trajectory(2)) == ("Cliffwalk" in env_id)  # which leaves nothing to chance
 
 
 @control_tasks

@@ -13,6 +13,7 @@ from surprise_wrappers.dynamics import trust_region
 from surprise_wrappers.dynamics.arrays import TORCH
 from surprise_wrappers.dynamics.form import Form
 from surprise_wrappers.dynamics.model import Architecture
+from surprise_wrappers.replay.memory import Minibatch
 from surprise_wrappers.transitions import Layout
 
 HIDDEN = 2
@@ -69,7 +70,7 @@ class Tiny:
         return sum(kl_divergence(p, q)[:rows].sum(1).mean() for p, q in pairs)
 
     def step(self, **options):
-        return self.fit.step(self.rows, Settings.parse({"fit": "trust_region", **options}))
+        return self.fit.step(Minibatch(self.rows), Settings.parse({"fit": "trust_region", **options}))
 
 
 @pytest.mark.parametrize("discrete", [False, True])

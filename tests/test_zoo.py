@@ -11,10 +11,11 @@ import pandas as pd
 import pytest
 import yaml
 from helpers import python
-from stable_baselines3.common.save_util import load_from_zip_file
+from stable_baselines3.common.save_util import load_from_pkl, load_from_zip_file
 from surprise_envs import task_ids
 
 import zoo_configs
+from zoo_configs.off_policy import PRIORITIZED
 
 CAR = "surprise/SparseMountainCar-v0"
 SHORT = ["--hyperparams", "n_envs:2", "n_steps:500", "--eval-episodes", 1]
@@ -31,13 +32,14 @@ def state_in(path):
 
 
 def test_configs_differ_in_the_bonus_alone():
-    names = {module.name for module in pkgutil.iter_modules(zoo_configs.__path__)} - {"table", "paper"}
+    names = {module.name for module in pkgutil.iter_modules(zoo_configs.__path__)} - {"table", "paper", "off_policy"}
+    names -= {f"{algo}_{arm}" for algo in ("dqn", "sac", "td3") for arm in ("uniform", "prioritized")}
     names -= {f"trpo_paper_{arm}" for arm in ("plain", "surprisal", "learning_progress")}
     bonuses = ["auto", "surprisal", "learning_progress"]
     assert names == {f"{algo}_{arm}" for algo in ("trpo", "ppo") for arm in (*bonuses, "plain")}
     for algo in ("trpo", "ppo"):
         plain = importlib.import_module(f"zoo_configs.{algo}_plain").hyperparams
-        assert plain.keys() == {*task_ids(), "default"}
+        assert "default" in plain and plain.keys() - {"default"} <= set(task_ids())
         for bonus in bonuses:
             table = importlib.import_module(f"zoo_configs.{algo}_{bonus}").hyperparams
             for env_id in plain:
@@ -137,3 +139,23 @@ def test_a_users_own_yaml_with_an_off_policy_agent(tmp_path):
 def test_the_zoos_wrapper_keys_are_refused(line, tmp_path):
     result = zoo("train", tmp_path, CAR, *own_config(tmp_path, f"  {line}"), check=False)
     assert result.returncode and "surprise_wrappers.IntrinsicRewardCallback: {bonus: auto}" in result.stderr
+
+
+@pytest.mark.parametrize("algo", ["dqn", "sac", "td3"])
+def test_prioritized_configs_differ_in_the_replay_alone(algo):
+    uniform, table = (
+        importlib.import_module(f"zoo_configs.{algo}_{arm}").hyperparams for arm in ("uniform", "prioritized")
+    )
+    assert "default" in table and table == {name: entry | PRIORITIZED for name, entry in uniform.items()}
+
+
+def test_prioritized_replay_trains_resumes_and_enjoys(tmp_path):
+    config = ["--conf-file", "zoo_configs.dqn_prioritized", "-n", 1100, "--save-replay-buffer", "--eval-freq", -1]
+    config += ["--hyperparams", "replay_buffer_kwargs:dict(variant='rank')"]
+    zoo("train", tmp_path, "MountainCar-v0", *config, algo="dqn")
+    zoo("train", tmp_path, "MountainCar-v0", *config, "-i", "logs/dqn/MountainCar-v0_1/MountainCar-v0.zip", algo="dqn")
+    errors = load_from_pkl(tmp_path / "logs/dqn/MountainCar-v0_2/replay_buffer.pkl").sampler.errors
+    assert len(errors) > 2200 and len(set(errors)) > 1000
+    assert (
+        "Episode Reward: -200" in zoo("enjoy", tmp_path, "MountainCar-v0", "--no-render", "-n", 200, algo="dqn").stdout
+    )

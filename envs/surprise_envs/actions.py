@@ -1,5 +1,6 @@
 """The check that every task makes of an action before it moves anything."""
 
+import operator
 from typing import Any
 
 import numpy as np
@@ -14,3 +15,13 @@ def checked(action: Any, shape: tuple[int, ...]) -> np.ndarray:
     if 0 in np.isfinite(array).tobytes():
         raise ValueError(f"Actions must be finite, got {array}.")
     return array
+
+
+def checked_index(action: Any, count: int) -> int:
+    """``action`` as one of ``count`` choices, or a ValueError."""
+    try:
+        if 0 <= (index := operator.index(action)) < count:
+            return index
+    except TypeError:
+        pass
+    raise ValueError(f"Expected a whole number from 0 to {count - 1} as the action, got {action!r}.")

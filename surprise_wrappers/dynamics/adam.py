@@ -1,16 +1,14 @@
 """Fits the model's weights to the replay memory by maximum likelihood, with Adam."""
 
 import warnings
+from collections.abc import Iterable
 
-import numpy as np
 import torch
 from torch.optim.adam import adam
 
 from surprise_wrappers.config import Settings
-from surprise_wrappers.dynamics.arrays import TORCH
 from surprise_wrappers.dynamics.fit import Fit, flat
-from surprise_wrappers.dynamics.units import Units
-from surprise_wrappers.replay.memory import Memory
+from surprise_wrappers.replay.memory import Minibatch
 
 
 class AdamFit(Fit):
@@ -18,16 +16,15 @@ class AdamFit(Fit):
 
     moments = 2
 
-    def run(self, memory: Memory, units: Units, rng: np.random.Generator, settings: Settings) -> float:
+    def run(self, minibatches: Iterable[Minibatch], settings: Settings) -> float:
         likelihood = self._architecture.on_device
         state, steps = self.state.clone(), self.steps.clone()
         weights, first_moment, second_moment = state
         layers, leaves = self._trainable(weights)
         total = state.new_zeros(())
-        for ages in rng.integers(len(memory), size=(settings.gradient_steps, settings.batch_size)):
-            rows = units.standardise(TORCH, memory.take(ages))
+        for minibatch in minibatches:
             with torch.enable_grad():
-                loss = likelihood.surprisal(likelihood.predict(layers, rows), rows).mean()
+                loss = minibatch.mean(likelihood.surprisal(likelihood.predict(layers, minibatch.rows), minibatch.rows))
             adam(
                 [weights], [flat(torch.autograd.grad(loss, leaves))], [first_moment], [second_moment], [], [steps],
                 fused=True, lr=settings.learning_rate, beta1=0.9, beta2=0.999, eps=1e-8,

@@ -1,7 +1,7 @@
 """What the two ways of fitting the model share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Self
 
 import numpy as np
@@ -10,8 +10,7 @@ import torch
 from surprise_wrappers.config import Settings
 from surprise_wrappers.dynamics.form import Layers, split_layers
 from surprise_wrappers.dynamics.model import Architecture
-from surprise_wrappers.dynamics.units import Units
-from surprise_wrappers.replay.memory import Memory
+from surprise_wrappers.replay.memory import Minibatch
 
 
 def flat(parts: Sequence[torch.Tensor]) -> torch.Tensor:
@@ -44,5 +43,5 @@ class Fit(ABC):
         return layers, [leaf for layer in layers for leaf in layer]
 
     @abstractmethod
-    def run(self, memory: Memory, units: Units, rng: np.random.Generator, settings: Settings) -> float:
-        """Take ``gradient_steps`` steps, and return their mean surprisal. ``units`` are on the device."""
+    def run(self, minibatches: Iterable[Minibatch], settings: Settings) -> float:
+        """Take a step on each minibatch, whose rows are in the model's units, and return their mean surprisal."""

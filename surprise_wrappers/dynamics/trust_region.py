@@ -2,20 +2,17 @@
 
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.autograd import grad
 
 from surprise_wrappers.config import Settings
-from surprise_wrappers.dynamics.arrays import TORCH
 from surprise_wrappers.dynamics.fit import Fit, flat
 from surprise_wrappers.dynamics.form import split_layers
 from surprise_wrappers.dynamics.network import Likelihood, Prediction
-from surprise_wrappers.dynamics.units import Units
-from surprise_wrappers.replay.memory import Memory
+from surprise_wrappers.replay.memory import Minibatch
 
 CG_STEPS, DAMPING = 10, 1e-5
 BACKTRACKS, SHRINK = 15, 0.8
@@ -74,16 +71,13 @@ class TrustRegionFit(Fit):
 
     _rejected = 0
 
-    def run(self, memory: Memory, units: Units, rng: np.random.Generator, settings: Settings) -> float:
-        total = 0.0
-        for ages in rng.integers(len(memory), size=(settings.gradient_steps, settings.batch_size)):
-            total += self.step(units.standardise(TORCH, memory.take(ages)), settings)
-        return total / settings.gradient_steps
+    def run(self, minibatches: Iterable[Minibatch], settings: Settings) -> float:
+        return sum(self.step(minibatch, settings) for minibatch in minibatches) / settings.gradient_steps
 
-    def step(self, rows: Tensor, settings: Settings) -> float:
+    def step(self, minibatch: Minibatch, settings: Settings) -> float:
         """Lower the penalised loss on these rows within ``target_kl``, or stay. Return the surprisal before."""
         likelihood, sizes, weights = self._architecture.on_device, self._architecture.sizes, self.state[0]
-        penalty = torch.zeros_like(weights)
+        rows, penalty = minibatch.rows, torch.zeros_like(weights)
         for weight, _ in split_layers(sizes, penalty):
             weight.fill_(settings.l2_penalty)
 
@@ -91,7 +85,7 @@ class TrustRegionFit(Fit):
         subsample = math.ceil(settings.fisher_subsample * len(rows))  # the rows come in random order
         with torch.enable_grad():
             old = likelihood.predict(layers, rows)
-            surprisal = likelihood.surprisal(old, rows).mean()
+            surprisal = minibatch.mean(likelihood.surprisal(old, rows))
             curved = old if subsample == len(rows) else likelihood.predict(layers, rows[:subsample])
         gradient = flat(grad(surprisal, leaves, retain_graph=True)) + penalty * weights
         direction = conjugate_gradient(fisher_product(likelihood, curved, leaves), gradient, CG_STEPS)
@@ -105,7 +99,7 @@ class TrustRegionFit(Fit):
             # Written so that NaN fails.
             if (
                 mean_kl(likelihood, new, old) <= settings.target_kl
-                and likelihood.surprisal(new, rows).mean() + penalty @ candidate.square() / 2 < loss
+                and minibatch.mean(likelihood.surprisal(new, rows)) + penalty @ candidate.square() / 2 < loss
             ):
                 self.state, self.steps, self._rejected = candidate[None], self.steps + 1, 0
                 break

@@ -1,0 +1,21 @@
+# The runs behind docs/replay.md.
+
+.PHONY: replay replay-cliffwalk replay-dqn replay-model
+
+replay: replay-cliffwalk replay-dqn replay-model
+
+replay-cliffwalk: .venv/installed-dev
+	$(BIN)/surprise-wrappers cliffwalk --max-n 14 --out docs/results/replay
+
+replay-dqn: .venv/installed-dev
+	for kind in uniform prioritized; do \
+		$(COMPARE) --env MountainCar-v0 --algo dqn --bonus none --conf-file zoo_configs.dqn_$$kind --out runs/replay/$$kind \
+		&& cp runs/replay/$$kind/runs.csv docs/results/replay/dqn-$$kind.csv || exit; done
+
+MODEL_REPLAY := --algo trpo --bonus surprisal --option replay uniform prioritized
+
+replay-model: .venv/installed-dev
+	$(ONE_THREAD) $(BIN)/python benchmarks/rare_transitions.py
+	$(COMPARE) $(MODEL_REPLAY) --env surprise/SparseMountainCar-v0 surprise/SparseCartpoleSwingup-v0 \
+		surprise/SparseHalfCheetah-v0 --out runs/replay/model
+	cp runs/replay/model/runs.csv docs/results/replay/model.csv

@@ -1,0 +1,5 @@
+"""DQN with the zoo's own settings and prioritized replay."""
+
+from zoo_configs.off_policy import hyperparams_for
+
+hyperparams = hyperparams_for("dqn", prioritized=True)
