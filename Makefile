@@ -3,7 +3,7 @@ BIN := .venv/bin
 ONE_THREAD := OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 FULL_MEMORY := --envs 1 --env playback-128 --transitions 100000 --fill
 
-.PHONY: demo test benchmark gpu results
+.PHONY: demo test benchmark gpu results playroom
 
 demo: .venv/installed
 	$(BIN)/surprise-wrappers compare --env surprise/SparseCartpoleSwingup-v0 --algo trpo \
@@ -19,6 +19,7 @@ benchmark: .peer/installed
 	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/cost.py
 	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/paper_cost.py
 	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/replay_cost.py
+	$(ONE_THREAD) $(BIN)/python benchmarks/skills_cost.py
 	$(ONE_THREAD) $(BIN)/python benchmarks/crossover.py
 	$(ONE_THREAD) $(BIN)/python benchmarks/tasks.py
 	$(ONE_THREAD) $(BIN)/python benchmarks/endurance.py
@@ -50,6 +51,9 @@ results: .venv/installed-dev
 	$(call result,swimmer-trpo,Swimmer,trpo,1000000,5)
 	cp runs/swingup-trpo/*.png docs/results/swingup.png
 	$(BIN)/surprise-wrappers video runs/swingup-trpo/runs/*_surprisal_seed0_* --steps 250 --out docs/results/swingup.gif
+
+playroom: .venv/installed-dev
+	$(ONE_THREAD) $(BIN)/surprise-wrappers playroom --steps 300000 --seeds 10 --out docs/results/playroom
 
 include benchmarks/paper.mk benchmarks/replay.mk
 

@@ -1,8 +1,8 @@
 # The runs behind docs/replay.md.
 
-.PHONY: replay replay-cliffwalk replay-dqn replay-model
+.PHONY: replay replay-cliffwalk replay-dqn replay-model replay-cheetah
 
-replay: replay-cliffwalk replay-dqn replay-model
+replay: replay-cliffwalk replay-dqn replay-model replay-cheetah
 
 replay-cliffwalk: .venv/installed-dev
 	$(BIN)/surprise-wrappers cliffwalk --max-n 14 --out docs/results/replay
@@ -19,3 +19,9 @@ replay-model: .venv/installed-dev
 	$(COMPARE) $(MODEL_REPLAY) --env surprise/SparseMountainCar-v0 surprise/SparseCartpoleSwingup-v0 \
 		surprise/SparseHalfCheetah-v0 --out runs/replay/model
 	cp runs/replay/model/runs.csv docs/results/replay/model.csv
+
+# The same seeds with uniform replay are those of `make results`.
+replay-cheetah: .venv/installed-dev
+	$(COMPARE) --algo trpo --bonus surprisal --option replay prioritized --env surprise/SparseHalfCheetah-v0 \
+		--first-seed 5 --seeds 10 --out runs/replay/cheetah
+	cp runs/replay/cheetah/runs.csv docs/results/replay/cheetah.csv

@@ -13,12 +13,14 @@ if TYPE_CHECKING:
     from surprise_wrappers.callback import IntrinsicRewardCallback
     from surprise_wrappers.replay.buffer import PrioritizedReplayBuffer
     from surprise_wrappers.replay.callback import PrioritizedReplayCallback
+    from surprise_wrappers.skills.learner import OptionLearner
     from surprise_wrappers.wrappers.single import IntrinsicRewardWrapper
     from surprise_wrappers.wrappers.vec_env import VecIntrinsicRewardWrapper
 
 __all__ = [
     "IntrinsicRewardCallback",
     "IntrinsicRewardWrapper",
+    "OptionLearner",
     "PrioritizedReplayBuffer",
     "PrioritizedReplayCallback",
     "VecIntrinsicRewardWrapper",
@@ -29,6 +31,7 @@ __all__ = [
 _HOMES = {
     "IntrinsicRewardCallback": "callback",
     "IntrinsicRewardWrapper": "wrappers.single",
+    "OptionLearner": "skills.learner",
     "PrioritizedReplayBuffer": "replay.buffer",
     "PrioritizedReplayCallback": "replay.callback",
     "VecIntrinsicRewardWrapper": "wrappers.vec_env",

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
 
-from surprise_wrappers.bonuses import make_bonus
+from surprise_wrappers.bonuses import check_bonus
 from surprise_wrappers.config import Settings
 from surprise_wrappers.wrappers.base import WRAPPED_TWICE, BonusWrapper
 from surprise_wrappers.wrappers.stack import find_bonus, insert_bonus, match_depth
@@ -47,7 +47,7 @@ class IntrinsicRewardCallback(BaseCallback):
 
     def __init__(self, verbose: int = 0, **options: Any) -> None:
         super().__init__(verbose)
-        make_bonus(Settings.parse(options))  # report a wrong option now, not once training starts
+        check_bonus(Settings.parse(options))  # report a wrong option now, not once training starts
         self.options = options
         self.first_reward_step: int | None = None
         self._bonuses: list[float] = []

@@ -71,6 +71,14 @@ def _cliffwalk(args: argparse.Namespace) -> int:
     return 0
 
 
+def _playroom(args: argparse.Namespace) -> int:
+    from surprise_wrappers.experiments.playroom import playroom
+
+    summary = playroom(args.steps, range(args.first_seed, args.first_seed + args.seeds), args.out.expanduser())
+    print(summary.to_string(float_format="{:,.10g}".format), f"The figures and every seed are in {args.out}.", sep="\n")
+    return 0
+
+
 def _parser(command: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("surprise-wrappers", description="Surprise bonuses for Stable-Baselines3.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -85,7 +93,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
         "--bonus",
         nargs="+",
         default=["none", "auto"],
-        help="none, auto, surprisal, learning_progress, prediction_error, random (default: none auto)",
+        help="none, auto, surprisal, learning_progress, or another that docs/usage.md lists (default: none auto)",
     )
     add("--out", required=True, help="the folder for runs and report; finished runs in it are reused")
     add("--seeds", type=count, default=5, help="how many seeds for each arm (default: 5)")
@@ -133,6 +141,15 @@ def _parser(command: str) -> argparse.ArgumentParser:
     add("--out", type=Path, required=True, help="the folder for the plot and the table")
     add("--max-n", type=count, default=12, help="the longest walk, up to 16; each more doubles the time (default: 12)")
     add("--seeds", type=count, default=10, help="(default: 10)")
+
+    about = "Let the option learner play in the Playroom and then set it a task, and plot what it learned."
+    playroom = commands.add_parser("playroom", help=about, description=about)
+    playroom.set_defaults(action=_playroom)
+    add = playroom.add_argument
+    add("--out", type=Path, required=True, help="the folder for the figures and the table")
+    add("--steps", type=count, default=300_000, help="of free play (default: 300000)")
+    add("--seeds", type=count, default=10, help="(default: 10)")
+    add("--first-seed", type=count, default=0, help="(default: 0)")
     return parser
 
 

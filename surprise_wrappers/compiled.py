@@ -8,13 +8,19 @@ import numba
 import numpy as np
 
 # Reordering lets loops use vector registers. Infinities and NaN keep their meaning.
-compiled = numba.njit(cache=True, fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
+_OPTIONS: dict[str, Any] = {"cache": True, "fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
+
+compiled = numba.njit(**_OPTIONS)
+# For code that makes no array. Counting references to its tables would cost more than its arithmetic.
+compiled_in_place = numba.njit(**_OPTIONS, _nrt=False)
 
 
-def bind(function: Any, *fixed: np.ndarray, later: tuple[np.ndarray, ...]) -> Callable[..., Any]:
+def bind(function: Any, *fixed: Any, later: tuple[Any, ...]) -> Callable[..., Any]:
     """Fix a compiled function's first arguments, and spare each call the search for its types.
 
-    The arguments that remain must have the dtypes and dimensions of the examples in ``later``.
+    The arguments that remain must have the types, dtypes and dimensions of the examples in ``later``.
     """
-    types = *map(numba.typeof, fixed), *(numba.typeof(array).copy(layout="A") for array in later)
-    return partial(function.compile(types), *fixed)
+    kinds = (
+        numba.typeof(each).copy(layout="A") if isinstance(each, np.ndarray) else numba.typeof(each) for each in later
+    )
+    return partial(function.compile((*map(numba.typeof, fixed), *kinds)), *fixed)

@@ -30,6 +30,7 @@ def _names(value: Any) -> Any:
 
 
 Real = Annotated[float, BeforeValidator(_number), Field(allow_inf_nan=False)]
+Share = Annotated[Real, Field(ge=0, le=1)]
 Whole = Annotated[int, BeforeValidator(_number), Field(ge=0)]
 Count = Annotated[Whole, Field(ge=1)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_names), Field(min_length=1)]
@@ -60,6 +61,7 @@ _IMPLIED: dict[tuple[str, str], dict[str, Any]] = {
     },
     ("fit", "trust_region"): {"batch_size": 5_000, "gradient_steps": 1},
     ("scaling", "paper"): {"eta": 0.001},
+    ("bonus", "salient_event"): {"eta": 1.0},
 }
 # The options that only one choice reads.
 _READ_BY = {
@@ -68,6 +70,7 @@ _READ_BY = {
     ("scaling", "standard"): ["clip"],
     ("scaling", "paper"): ["nonnegative_mean"],
 }
+_WITHOUT_A_MODEL = {"bonus", "eta", "extrinsic_weight", "obs_keys", "max_memory", "device", "seed"}
 
 
 class Settings(Options, frozen=True):
@@ -130,6 +133,9 @@ class Settings(Options, frozen=True):
             for option in dependants:
                 if getattr(settings, name) != choice and getattr(settings, option) != cls.model_fields[option].default:
                     raise ValueError(f"{option} has no effect unless {name}={choice!r}. Remove it, or pass that too.")
+        if settings.bonus == "salient_event":
+            for option in settings.model_dump(exclude=_WITHOUT_A_MODEL, exclude_defaults=True):
+                raise ValueError(f"{option} has no effect on bonus='salient_event', which fits no model. Remove it.")
         return settings
 
     def torch_device(self) -> torch.device:

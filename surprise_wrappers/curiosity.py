@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from surprise_wrappers.bonuses import make_bonus
+from surprise_wrappers.bonuses.base import StandaloneBonus
 from surprise_wrappers.bonuses.random import RandomSurprisal
 from surprise_wrappers.budget import Budget
 from surprise_wrappers.config import Settings
@@ -36,8 +37,10 @@ class Curiosity:
 
     def __init__(self, settings: Settings, layout: Layout, dtype: np.dtype, num_envs: int = 1) -> None:
         self.settings, self.layout, self.num_envs = settings, layout, num_envs
-        self.bonus = make_bonus(settings)
-        self.train_freq, buffer_size = Budget.of(settings, layout, dtype.itemsize, self.bonus.lag)
+        self.bonus = bonus = make_bonus(settings, layout)
+        self.standalone = bonus if isinstance(bonus, StandaloneBonus) else None
+        budget = (1, 1) if self.standalone else Budget.of(settings, layout, dtype.itemsize, bonus.lag)
+        self.train_freq, buffer_size = budget
         device = settings.torch_device()
         self.architecture = Architecture(layout, Form.of(settings), dtype, device)
         self.memory = MEMORIES[settings.replay](buffer_size, layout.width, device)
@@ -75,6 +78,8 @@ class Curiosity:
             out = np.empty(len(batch), np.float32)
         if self._replay is not None:
             self._replay(batch.rows, out)
+        elif self.standalone:
+            out[:] = self.standalone.score(batch) * self.settings.eta
         elif self.model is None:
             out[:] = 0
         elif self._users_own() or len(batch) > self.architecture.host_rows:
@@ -85,7 +90,10 @@ class Curiosity:
 
     def observe(self, batch: Transitions) -> None:
         """Remember the transitions, and fit the model when it is due."""
-        if self.waiting.add(batch.rows) >= self.train_freq:
+        if self.standalone:
+            self.standalone.observe(batch)
+            self.transitions_stored += len(batch)
+        elif self.waiting.add(batch.rows) >= self.train_freq:
             with own_mode(self.architecture.device):
                 self._learn()
             self.prepare_scoring()
@@ -105,7 +113,7 @@ class Curiosity:
         return raw * self.settings.eta if self.scale is None else self.scale.apply(raw, self.settings.eta)
 
     def _raw(self, batch: Transitions) -> np.ndarray:
-        assert self.model is not None
+        assert self.model is not None and not isinstance(self.bonus, StandaloneBonus)
         if not self._users_own():
             return self.bonus(batch, self.model)
         # The user's code gets a batch that it may keep or change.

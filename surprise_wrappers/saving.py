@@ -1,22 +1,18 @@
-"""The saved form of a wrapper's state: a NumPy ``.npz`` archive with a JSON header. See docs/saving.md."""
+"""The saved form of a wrapper's state. See docs/saving.md."""
 
-import io
 import json
-import os
-import uuid
-import zipfile
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
+from surprise_wrappers.archive import Format
 from surprise_wrappers.curiosity import FITS, Curiosity
 from surprise_wrappers.dynamics.model import DynamicsModel
 from surprise_wrappers.dynamics.units import Moments
 from surprise_wrappers.scaling import Scale
 from surprise_wrappers.torch_mode import own_mode
 
-FORMAT, VERSION = "surprise-wrappers state", 2
+FORMAT = Format("surprise-wrappers state", 2, "save_state")
 
 _MODEL_FIELDS = ("weights", "centre", "scale")
 
@@ -33,8 +29,6 @@ def write(file: IO[bytes], core: Curiosity, identity: Identity, max_row_bytes: i
         room = (max_row_bytes - waiting.nbytes) // (4 * width + core.memory.extra_row_bytes)
         ages = np.linspace(0, len(ages) - 1, min(len(ages), room)).round().astype(int)
     header = {
-        "format": FORMAT,
-        "version": VERSION,
         "identity": identity,
         "rng": core.rng.bit_generator.state,
         "scale": core.scale,
@@ -48,35 +42,14 @@ def write(file: IO[bytes], core: Curiosity, identity: Identity, max_row_bytes: i
     if core.fit is not None and core.model is not None:
         arrays |= {"fit_state": core.fit.state.cpu().numpy(), "fit_steps": core.fit.steps.cpu().numpy()}
         arrays |= {f"model_{name}": getattr(core.model, name) for name in _MODEL_FIELDS}
-    np.savez(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
-
-
-def write_atomically(path: Path, core: Curiosity, identity: Identity) -> None:
-    """Whatever happens, ``path`` holds either its old contents or all of the new."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
-    try:
-        with draft.open("wb") as file:
-            write(file, core, identity)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    if core.standalone:
+        arrays |= core.standalone.arrays()
+    FORMAT.write(file, header, arrays)
 
 
 def read(data: bytes, source: str, like: Curiosity, identity: Identity) -> Curiosity:
     """A new core with the settings of ``like`` and the saved state."""
-    try:
-        with np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False) as archive:
-            arrays = dict(archive)
-        header = json.loads(arrays["header"].tobytes())
-        if header["format"] != FORMAT:
-            raise ValueError("wrong format name")
-    except (zipfile.BadZipFile, ValueError, LookupError, EOFError, OSError, RuntimeError) as error:
-        raise ValueError(f"{source} is damaged, or was not written by save_state ({error}).") from error
-    if header["version"] > VERSION:
-        raise ValueError(f"{source} has format version {header['version']}. Upgrade surprise-wrappers to read it.")
+    header, arrays = FORMAT.read(data, source)
     if header["version"] == 1:
         header["identity"] |= {"networks": "shared", "target": "change", "fit": "adam", "scaling": "standard"}
         arrays = {name.replace("adam_", "fit_"): array for name, array in arrays.items()}
@@ -107,6 +80,8 @@ def _restore(core: Curiosity, header: dict[str, Any], arrays: dict[str, np.ndarr
     core.scale = header["scale"] and Scale(*header["scale"])
     core.waiting.add(arrays["waiting"])
     core.memory.restore(arrays)
+    if core.standalone:
+        core.standalone.restore(arrays)
     if core.fits or "moments_origin" in arrays:
         core.moments = Moments(*(arrays[f"moments_{name}"] for name in Moments.__dataclass_fields__))
     if core.fits:

@@ -101,7 +101,7 @@ def flip_a_byte(path):
 
 
 def from_the_future(path):
-    header = json.dumps({"format": saving.FORMAT, "version": 99})
+    header = json.dumps({"format": saving.FORMAT.name, "version": 99})
     rewrite(path, header=np.frombuffer(header.encode(), np.uint8))
 
 

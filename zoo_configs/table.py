@@ -17,6 +17,8 @@ _AGENTS: dict[str, Entry] = {
     "trpo": {"batch_size": 500, "n_critic_updates": 5, "cg_max_steps": 10, "cg_damping": 0.1},
     "ppo": {"batch_size": 250, "n_epochs": 5, "learning_rate": 1e-3},
 }
+# VecNormalize refuses these tasks' observations.
+_DISCRETE = [f"surprise/{name}-v0" for name in ("Playroom", "PlayroomMonkey", "BlindCliffwalk")]
 # Steps, the policy's hidden layers, TRPO's KL step, and the discount.
 _TASKS: dict[str, tuple[int, list[int], float, float]] = {
     # With a discount of 0.995, some seeds put the goal off to collect the bonus.
@@ -29,6 +31,7 @@ _TASKS: dict[str, tuple[int, list[int], float, float]] = {
         f"surprise/{game}Ram-v0": (10_000_000, [64, 32], 0.01, 0.995)
         for game in ("Pong", "BankHeist", "Freeway", "Venture")
     },
+    **dict.fromkeys(_DISCRETE, (500_000, [64, 64], 0.01, 0.995)),
     "default": (500_000, [64, 64], 0.01, 0.995),
 }
 
@@ -51,6 +54,8 @@ def entry_for(algorithm: str, env_id: str) -> Entry:
             "gamma": gamma,
             "policy_kwargs": {"net_arch": {"pi": layers, "vf": [64, 64]}},
         }
+    if env_id in _DISCRETE:
+        entry.pop("normalize", None)
     if algorithm == "trpo":
         entry["target_kl"] = kl_step
     return deepcopy(entry)

@@ -20,6 +20,8 @@ for _name, _module in {
     )
 for _name, _steps in {"PongRam": 5_000, "BankHeistRam": 7_000, "FreewayRam": 7_000, "VentureRam": 7_000}.items():
     gym.register(f"{NAMESPACE}/{_name}-v0", entry_point=f"surprise_envs.atari:{_name}Env", max_episode_steps=_steps)
+for _name in ("Playroom", "PlayroomMonkey"):
+    gym.register(f"{NAMESPACE}/{_name}-v0", entry_point=f"surprise_envs.playroom:{_name}Env", max_episode_steps=1_000)
 gym.register(f"{NAMESPACE}/BlindCliffwalk-v0", entry_point="surprise_envs.cliffwalk:BlindCliffwalkEnv")
 
 

@@ -1,5 +1,7 @@
 """What a bonus is."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -21,3 +23,26 @@ class Bonus(Protocol):
     def __call__(self, batch: Transitions, model: DynamicsModel) -> np.ndarray:
         """Return an array of shape (n,)."""
         ...
+
+
+class StandaloneBonus(ABC):
+    """A bonus that learns from each step by itself. The core then keeps no model and no memory."""
+
+    lag = 0
+    centred = False
+
+    @abstractmethod
+    def score(self, batch: Transitions) -> np.ndarray:
+        """Return an array of shape (n,), and change nothing."""
+
+    @abstractmethod
+    def observe(self, batch: Transitions) -> None:
+        """Learn from transitions that have been scored."""
+
+    @abstractmethod
+    def arrays(self) -> dict[str, np.ndarray]:
+        """All that it has learned."""
+
+    @abstractmethod
+    def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
+        """Take up what ``arrays`` gave."""

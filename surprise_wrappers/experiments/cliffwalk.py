@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from rich.progress import track
 from surprise_envs.cliffwalk import move
 
+from surprise_wrappers.experiments.plots import single_axes
 from surprise_wrappers.replay.sampler import VARIANTS, PrioritySampler
 
 STEP_SIZE, TOLERANCE = 0.25, 1e-3
@@ -60,16 +61,13 @@ def updates_needed(memory: list[Transition], n: int, method: str, seed: int) -> 
 
 
 def _plot(runs: pd.DataFrame) -> Figure:
-    figure = Figure(figsize=(6.5, 4.2), dpi=110, layout="constrained")
-    axes = figure.subplots()
+    title = f"Blind Cliffwalk, n = 2 to {runs['n'].max()}: median and range of {runs['seed'].nunique()} seeds"
+    figure, axes = single_axes(title, "Transitions in the memory", "Updates to learn the values")
     for method, colour in zip(METHODS, ["0.35", "C0", "C1"], strict=True):
         updates = runs[runs["replay"] == method].groupby("transitions")["updates"]
         axes.plot(updates.median(), "o-", color=colour, label=method, markersize=4)
         axes.fill_between(updates.min().index, updates.min(), updates.max(), color=colour, alpha=0.2, linewidth=0)
-    axes.set(xscale="log", yscale="log", xlabel="Transitions in the memory", ylabel="Updates to learn the values")
-    axes.set_title(f"Blind Cliffwalk, n = 2 to {runs['n'].max()}: median and range of {runs['seed'].nunique()} seeds")
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(alpha=0.25)
+    axes.set(xscale="log", yscale="log")
     axes.legend(frameon=False)
     return figure
 

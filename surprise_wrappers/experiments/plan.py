@@ -23,7 +23,7 @@ from rl_zoo3.exp_manager import ExperimentManager
 from rl_zoo3.utils import ALGOS
 from stable_baselines3.common.preprocessing import is_image_space
 
-from surprise_wrappers.bonuses import BONUSES, make_bonus
+from surprise_wrappers.bonuses import BONUSES, check_bonus
 from surprise_wrappers.config import Settings, suggestion
 from surprise_wrappers.experiments.job import NO_BONUS, Job
 from zoo_configs.table import CALLBACK, Entry, entry_for
@@ -101,7 +101,7 @@ def _arms(bonuses: Sequence[str], options: Mapping[str, Sequence[Any]], base: Ma
             continue
         if "learning_progress" in bonuses and bonus != "learning_progress":
             settings = settings.model_copy(update={"lag": 1})  # the lag is meant for the other arm
-        make_bonus(settings)
+        check_bonus(settings)
         resolved = settings.model_dump(mode="json")
         varied = [
             name for name in options if len(options[name]) > 1 and (name != "lag" or bonus == "learning_progress")

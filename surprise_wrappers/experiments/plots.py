@@ -1,8 +1,9 @@
-"""Learning curves."""
+"""Learning curves, and the style of all our figures."""
 
 import io
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
@@ -10,6 +11,18 @@ from surprise_wrappers.experiments.job import NO_BONUS
 from surprise_wrappers.experiments.statistics import Results, curves
 
 LINE_STYLES = "-", "--", ":", "-."  # for when the ten colours run out
+
+
+def single_axes(title: str, xlabel: str, ylabel: str) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(7, 4), dpi=100, layout="constrained")
+    axes = figure.subplots(subplot_kw={"title": title, "xlabel": xlabel, "ylabel": ylabel})
+    _tidy(axes)
+    return figure, axes
+
+
+def _tidy(axes: Axes) -> None:
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25)
 
 
 def learning_curves(title: str, results: Results) -> bytes:
@@ -32,8 +45,7 @@ def learning_curves(title: str, results: Results) -> bytes:
     for axes, name in zip(panels.values(), ["Task return", "Mean absolute bonus a step"], strict=True):
         axes.set(xlabel="Steps", ylabel=name, xlim=(0, None))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.grid(alpha=0.25)
+        _tidy(axes)
     figure.suptitle(f"{title}: median and quartiles over seeds", parse_math=False)
     legend = figure.legend(handles=panels["return"].lines, loc="outside lower center", ncols=3, frameon=False)
     for text in legend.get_texts():

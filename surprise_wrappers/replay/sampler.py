@@ -7,14 +7,12 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 
 from surprise_wrappers.compiled import compiled
-from surprise_wrappers.config import Options, Real
+from surprise_wrappers.config import Options, Real, Share
 from surprise_wrappers.replay.proportional import Proportional
 from surprise_wrappers.replay.ranks import Ranks
 
 VARIANTS: dict[str, type[Proportional | Ranks]] = {"proportional": Proportional, "rank": Ranks}
 LARGEST_ERROR = float(np.finfo(np.float32).max)
-
-Share = Annotated[Real, Field(ge=0, le=1)]
 
 
 class Prioritization(Options, frozen=True):

@@ -11,6 +11,7 @@ import numpy as np
 from gymnasium import spaces
 
 from surprise_wrappers import saving
+from surprise_wrappers.archive import write_atomically
 from surprise_wrappers.config import Settings
 from surprise_wrappers.curiosity import Curiosity
 from surprise_wrappers.recorder import Recorder
@@ -86,7 +87,7 @@ class BonusWrapper:
 
     def save_state(self, path: str | os.PathLike[str]) -> None:
         """Write the model, optimiser, statistics, generator and memory to exactly this path."""
-        saving.write_atomically(Path(path).expanduser(), self.curiosity, self._identity())
+        write_atomically(path, lambda file: saving.write(file, self.curiosity, self._identity()))
 
     def load_state(self, path: str | os.PathLike[str]) -> None:
         """Go on from a saved state. If the file is damaged or does not match, nothing changes."""

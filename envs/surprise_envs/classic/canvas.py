@@ -44,6 +44,11 @@ class Canvas:
     def disc(self, centre: Point, radius: float, colour: Colour) -> None:
         self._pygame.draw.circle(self._surface, colour, self._pixel(centre), radius * self._scale)
 
+    def text(self, centre: Point, words: str, colour: Colour) -> None:
+        self._pygame.font.init()
+        label = self._pygame.font.Font(None, 23).render(words, True, colour)
+        self._surface.blit(label, label.get_rect(center=self._pixel(centre)))
+
     def pixels(self) -> np.ndarray:
         """The picture as (height, width, 3) bytes."""
         return self._pygame.surfarray.array3d(self._surface).transpose(1, 0, 2).copy()
