@@ -6,7 +6,8 @@ import numpy as np
 
 from surprise_envs.classic.canvas import BODY, DANGER, GOAL, INK, Canvas
 
-Rows, Tools = Sequence[Sequence[str]], Mapping[str, tuple[int, int]]
+Rows = Sequence[Sequence[str]]
+Tools = Mapping[str, tuple[int, int]]
 
 _COLOURS = {
     "ball": (240, 140, 40),

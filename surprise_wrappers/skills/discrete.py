@@ -12,7 +12,7 @@ from surprise_wrappers.skills.repertoire import Key
 
 def _bounds(space: spaces.Space) -> tuple[np.ndarray, np.ndarray]:
     if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
-        return space.start, space.start + (space.n if isinstance(space, spaces.Discrete) else space.nvec) - 1  # type: ignore[return-value]
+        return space.start, space.start + (space.n if isinstance(space, spaces.Discrete) else space.nvec) - 1
     if isinstance(space, spaces.MultiBinary):
         return np.zeros(space.shape, int), np.ones(space.shape, int)
     if isinstance(space, spaces.Box) and space.dtype is not None and space.dtype.kind in "iub":

@@ -200,7 +200,8 @@ class OptionLearner:
             chosen.append(self._actions[action])
         if single:
             return chosen[0], running
-        return concatenate(self.action_space, chosen, create_empty_array(self.action_space, count)), running
+        out: Any = create_empty_array(self.action_space, count)
+        return concatenate(self.action_space, chosen, out), running
 
     def run_skill(
         self, name: str, max_steps: int = 1000, env: gym.Env | None = None, **reset_arguments: Any
@@ -215,7 +216,7 @@ class OptionLearner:
         walk = self._own_walk() if env is None else self._walk_in(env)
         if walk.over or reset_arguments:
             walk.reset(**reset_arguments)
-        option, seen, steps, ended = repertoire.options[name], [], 0, False
+        option, seen, steps, ended = repertoire.options[name], list[str](), 0, False
         row = repertoire.rows.get(walk.key, UNSEEN)
         while steps < max_steps and not (ended or walk.over):
             draws, slip = self._rng.random(4), self.settings.skill_epsilon

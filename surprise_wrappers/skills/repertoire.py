@@ -20,7 +20,7 @@ Key = tuple[int, ...]  # an observation's entries
 _BY_STATE = "allowed", "ends", "values", "worth", "rewards", "arrivals"
 
 
-def refuse_large(states: Iterable[int], actions: Iterable[int]) -> None:
+def refuse_large(states: Iterable[float], actions: Iterable[float]) -> None:
     """Each argument holds the number of values that each entry of its space can take."""
     for kind, sizes, limit in [("states", states, MOST_STATES), ("actions", actions, MOST_ACTIONS)]:
         if (digits := sum(map(math.log10, sizes))) > math.log10(limit) + 1e-9:
@@ -132,7 +132,7 @@ class Repertoire:
 
     def _add_ending(self, option: int, state: int) -> None:
         t = self.tables
-        self._make_room(*t.ends.shape, len(t.endings) + 1)
+        self._make_room(len(t.ends), t.ends.shape[1], len(t.endings) + 1)
         k = t.first_ending[option + 1]
         t = t._replace(arrivals=np.insert(t.arrivals, k, 0, 1), endings=np.insert(t.endings, k, state))
         t.first_ending[option + 1 :] += 1

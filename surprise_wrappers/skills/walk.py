@@ -16,7 +16,8 @@ Events = Callable[[Any, Any, Any, dict[str, Any]], Any]  # (obs, action, next_ob
 
 class Walk:
     def __init__(self, env: gym.Env, actions: Sequence[Any], events: Events | None, seed: int) -> None:
-        self.env, self._actions, self._events, self._seed = env, actions, events, {"seed": seed}
+        self.env, self._actions, self._events = env, actions, events
+        self._seed: dict[str, Any] = {"seed": seed}
         self._masks = env.get_wrapper_attr("action_masks") if env.has_wrapper_attr("action_masks") else None
         self._everything = self.mask = np.ones(len(actions), bool)
         self.key: Key = ()
@@ -39,9 +40,8 @@ class Walk:
 
     def step(self, action: int) -> tuple[float, bool, Sequence[str]]:
         """The reward, whether the episode terminated, and the salient events."""
-        before = (
-            self.obs if self._events is None or isinstance(self.obs, int) else deepcopy(self.obs)
-        )  # the env may reuse it
+        # The env may reuse its array.
+        before = self.obs if self._events is None or isinstance(self.obs, int) else deepcopy(self.obs)
         obs, reward, terminated, truncated, info = self.env.step(self._actions[action])
         self.over = terminated or truncated
         self._arrive(obs, info)
