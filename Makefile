@@ -3,7 +3,7 @@ BIN := .venv/bin
 ONE_THREAD := OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 FULL_MEMORY := --envs 1 --env playback-128 --transitions 100000 --fill
 
-.PHONY: demo test benchmark gpu results playroom
+.PHONY: demo test benchmark gpu playroom
 
 demo: .venv/installed
 	$(BIN)/surprise-wrappers compare --env surprise/SparseCartpoleSwingup-v0 --algo trpo \
@@ -36,26 +36,10 @@ gpu: .peer/installed
 	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/cost.py --device cuda
 	$(ONE_THREAD) $(BIN)/python benchmarks/crossover.py --device cuda
 
-# $(call result,name,task,algorithm,steps,seeds) trains one table of docs/results.md.
-define result
-	$(BIN)/surprise-wrappers compare --env surprise/Sparse$(2)-v0 --algo $(3) --steps $(4) \
-		--bonus none surprisal learning_progress --seeds $(5) --out runs/$(1)
-	cp runs/$(1)/runs.csv docs/results/$(1).csv
-endef
-
-results: .venv/installed-dev
-	$(call result,car-trpo,MountainCar,trpo,150000,5)
-	$(call result,swingup-trpo,CartpoleSwingup,trpo,750000,5)
-	$(call result,swingup-ppo,CartpoleSwingup,ppo,500000,5)
-	$(call result,cheetah-trpo,HalfCheetah,trpo,1000000,15)
-	$(call result,swimmer-trpo,Swimmer,trpo,1000000,5)
-	cp runs/swingup-trpo/*.png docs/results/swingup.png
-	$(BIN)/surprise-wrappers video runs/swingup-trpo/runs/*_surprisal_seed0_* --steps 250 --out docs/results/swingup.gif
-
 playroom: .venv/installed-dev
 	$(ONE_THREAD) $(BIN)/surprise-wrappers playroom --steps 300000 --seeds 10 --out docs/results/playroom
 
-include benchmarks/paper.mk benchmarks/replay.mk
+include benchmarks/paper.mk benchmarks/replay.mk benchmarks/results.mk
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

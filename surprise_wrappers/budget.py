@@ -16,9 +16,9 @@ class Budget(NamedTuple):
     buffer_size: int
 
     @classmethod
-    def of(cls, settings: Settings, layout: Layout, itemsize: int, lag: int) -> "Budget":
+    def of(cls, settings: Settings, layout: Layout, form: Form, itemsize: int, lag: int) -> "Budget":
         """``itemsize`` is that of the rows that wait for the next fit; the replay memory is float32."""
-        sizes = Form.of(settings).sizes(layout)
+        sizes = form.sizes(layout)
         # In training: weights, gradient and two moments, then the models kept for scoring.
         model = 4 * weight_count(sizes) * (5 + lag)
         minibatch = 4 * settings.batch_size * (sizes[0][0] + sum(fan_out for _, fan_out in sizes))

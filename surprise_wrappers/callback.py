@@ -98,7 +98,7 @@ class IntrinsicRewardCallback(BaseCallback):
         if bonuses:
             self.logger.record_mean("intrinsic/bonus_mean", float(np.mean(bonuses)))
             self.logger.record_mean("intrinsic/bonus_abs_mean", float(np.abs(bonuses).mean()))
-        self.logger.record("intrinsic/eta", curiosity.settings.eta)
+        self.logger.record("intrinsic/eta", curiosity.weight)
         if curiosity.loss is not None:
             self.logger.record("intrinsic/model_loss", curiosity.loss)
         if curiosity.fit is not None:

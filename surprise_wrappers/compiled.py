@@ -12,7 +12,7 @@ _OPTIONS: dict[str, Any] = {"cache": True, "fastmath": {"reassoc", "contract", "
 
 compiled = numba.njit(**_OPTIONS)
 # For code that makes no array. Counting references to its tables would cost more than its arithmetic.
-compiled_in_place = numba.njit(**_OPTIONS | {"_nrt": False})
+compiled_in_place = numba.njit(**_OPTIONS, _nrt=False)  # type: ignore[call-overload]
 
 
 def bind(function: Any, *fixed: Any, later: tuple[Any, ...]) -> Callable[..., Any]:

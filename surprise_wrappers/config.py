@@ -34,6 +34,7 @@ Share = Annotated[Real, Field(ge=0, le=1)]
 Whole = Annotated[int, BeforeValidator(_number), Field(ge=0)]
 Count = Annotated[Whole, Field(ge=1)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_names), Field(min_length=1)]
+Part = Literal["surprisal", "novelty", "frontier", "reward_scale", "fade"]  # of bonus="auto"
 
 
 class Options(pydantic.BaseModel, frozen=True):
@@ -60,16 +61,20 @@ _IMPLIED: dict[tuple[str, str], dict[str, Any]] = {
         "scaling": "paper",
     },
     ("fit", "trust_region"): {"batch_size": 5_000, "gradient_steps": 1},
-    ("scaling", "paper"): {"eta": 0.001},
+    ("scaling", "paper"): {"bonus": "surprisal", "eta": 0.001},
     ("bonus", "salient_event"): {"eta": 1.0},
 }
 # The options that only one choice reads.
 _READ_BY = {
+    ("bonus", "auto"): ["without"],
     ("fit", "adam"): ["learning_rate"],
     ("fit", "trust_region"): ["target_kl", "l2_penalty", "fisher_subsample"],
     ("scaling", "standard"): ["clip"],
     ("scaling", "paper"): ["nonnegative_mean"],
 }
+# The options that a bonus has no use for.
+_OF_THE_DYNAMICS_MODEL = ["replay", "networks", "target", "fit"]
+_UNREAD_BY = {"auto": ["scaling"], **dict.fromkeys(["rnd", "icm", "disagreement"], _OF_THE_DYNAMICS_MODEL)}
 _WITHOUT_A_MODEL = {"bonus", "eta", "extrinsic_weight", "obs_keys", "max_memory", "device", "seed"}
 
 
@@ -79,6 +84,7 @@ class Settings(Options, frozen=True):
     bonus: Any = "auto"
     eta: Annotated[Real, Field(ge=0)] = 0.03
     extrinsic_weight: Real = 1.0
+    without: Annotated[tuple[Part, ...], BeforeValidator(_names)] = ()
     lag: Annotated[Count, Field(le=1000)] = 1
     clip: Annotated[Real, Field(gt=0)] = 5.0
     obs_keys: Names | None = None
@@ -133,6 +139,9 @@ class Settings(Options, frozen=True):
             for option in dependants:
                 if getattr(settings, name) != choice and getattr(settings, option) != cls.model_fields[option].default:
                     raise ValueError(f"{option} has no effect unless {name}={choice!r}. Remove it, or pass that too.")
+        for option in _UNREAD_BY.get(str(settings.bonus), ()):
+            if (value := getattr(settings, option)) != cls.model_fields[option].default:
+                raise ValueError(f"{option}={value!r} does not go with bonus={settings.bonus!r}. Change one of them.")
         if settings.bonus == "salient_event":
             for option in settings.model_dump(exclude=_WITHOUT_A_MODEL, exclude_defaults=True):
                 raise ValueError(f"{option} has no effect on bonus='salient_event', which fits no model. Remove it.")

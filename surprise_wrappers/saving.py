@@ -42,8 +42,8 @@ def write(file: IO[bytes], core: Curiosity, identity: Identity, max_row_bytes: i
     if core.fit is not None and core.model is not None:
         arrays |= {"fit_state": core.fit.state.cpu().numpy(), "fit_steps": core.fit.steps.cpu().numpy()}
         arrays |= {f"model_{name}": getattr(core.model, name) for name in _MODEL_FIELDS}
-    if core.standalone:
-        arrays |= core.standalone.arrays()
+    if own := core.standalone or core.auto:
+        arrays |= own.arrays()
     FORMAT.write(file, header, arrays)
 
 
@@ -80,8 +80,8 @@ def _restore(core: Curiosity, header: dict[str, Any], arrays: dict[str, np.ndarr
     core.scale = header["scale"] and Scale(*header["scale"])
     core.waiting.add(arrays["waiting"])
     core.memory.restore(arrays)
-    if core.standalone:
-        core.standalone.restore(arrays)
+    if own := core.standalone or core.auto:
+        own.restore(arrays)
     if core.fits or "moments_origin" in arrays:
         core.moments = Moments(*(arrays[f"moments_{name}"] for name in Moments.__dataclass_fields__))
     if core.fits:

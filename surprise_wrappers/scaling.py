@@ -6,6 +6,7 @@ import numpy as np
 
 # Without a floor, the rounding noise of a model with nothing left to learn would be paid in full.
 SMALLEST_DEVIATION = 0.01
+SMALLEST_SQUARED_ERROR = 1e-9  # the same for the baselines, whose values have no natural unit
 
 
 class Scale(NamedTuple):
@@ -17,9 +18,9 @@ class Scale(NamedTuple):
     deviation: float
 
     @classmethod
-    def fit(cls, raw: np.ndarray, clip: float) -> "Scale":
+    def fit(cls, raw: np.ndarray, clip: float, floor: float = SMALLEST_DEVIATION) -> "Scale":
         raw = raw.astype(float)
-        mean, deviation = raw.mean(), max(raw.std(), SMALLEST_DEVIATION)
+        mean, deviation = raw.mean(), max(raw.std(), floor)
         low, high = mean - clip * deviation, mean + clip * deviation
         # Centring after the clip keeps a heavy tail from turning into a cost of staying alive.
         return cls(*map(float, (low, high, raw.clip(low, high).mean(), deviation)))

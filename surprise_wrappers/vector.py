@@ -34,7 +34,7 @@ class IntrinsicRewardWrapper(BonusWrapper, VectorWrapper):
         mask = options.get("reset_mask") if options else None  # read first: the env takes it out
         obs, infos = self.env.reset(seed=seed, options=options)
         self.curiosity.follow_seed(seed[0] if np.ndim(seed) else seed)
-        self._recorder.reset(obs, mask)
+        self._start(obs, mask)
         return obs, infos
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:

@@ -10,7 +10,6 @@ CALLBACK = "surprise_wrappers.IntrinsicRewardCallback"
 _SHARED: Entry = {
     "n_envs": 10,
     "n_steps": 500,
-    "gae_lambda": 0.95,
     "normalize": {"norm_obs": True, "norm_reward": False},
 }
 _AGENTS: dict[str, Entry] = {
@@ -19,20 +18,22 @@ _AGENTS: dict[str, Entry] = {
 }
 # VecNormalize refuses these tasks' observations.
 _DISCRETE = [f"surprise/{name}-v0" for name in ("Playroom", "PlayroomMonkey", "BlindCliffwalk")]
-# Steps, the policy's hidden layers, TRPO's KL step, and the discount.
-_TASKS: dict[str, tuple[int, list[int], float, float]] = {
-    # With a discount of 0.995, some seeds put the goal off to collect the bonus.
-    "surprise/SparseMountainCar-v0": (150_000, [32], 0.01, 0.99),
-    "surprise/SparseCartpoleSwingup-v0": (750_000, [32], 0.01, 0.995),
-    "surprise/SparseHalfCheetah-v0": (1_000_000, [64, 32], 0.05, 0.995),
-    "surprise/SparseSwimmer-v0": (1_000_000, [64, 32], 0.05, 0.995),
-    "surprise/SwimmerGather-v0": (10_000_000, [64, 32], 0.01, 0.995),
+SWINGUP = "surprise/SparseCartpoleSwingup-v0"
+# Steps, the policy's hidden layers, TRPO's KL step, the discount, and GAE's lambda.
+_TASKS: dict[str, tuple[int, list[int], float, float, float]] = {
+    "surprise/SparseMountainCar-v0": (150_000, [32], 0.01, 0.99, 0.95),
+    SWINGUP: (1_000_000, [64, 64], 0.01, 0.995, 0.95),
+    "surprise/SparseHalfCheetah-v0": (1_000_000, [64, 32], 0.05, 0.995, 0.95),
+    # A stroke moves the swimmer only much later.
+    "surprise/SparseSwimmer-v0": (2_000_000, [64, 32], 0.01, 0.999, 0.99),
+    "surprise/SwimmerGather-v0": (10_000_000, [64, 32], 0.01, 0.999, 0.99),
     **{
-        f"surprise/{game}Ram-v0": (10_000_000, [64, 32], 0.01, 0.995)
+        f"surprise/{game}Ram-v0": (10_000_000, [64, 32], 0.01, 0.995, 0.95)
         for game in ("Pong", "BankHeist", "Freeway", "Venture")
     },
-    **dict.fromkeys(_DISCRETE, (500_000, [64, 64], 0.01, 0.995)),
-    "default": (500_000, [64, 64], 0.01, 0.995),
+    "surprise/NoisyTV-v0": (150_000, [64, 64], 0.01, 0.99, 0.95),
+    # With a discount nearer 1, a critic that overshoots a little makes a goal that ends the episode look bad.
+    **dict.fromkeys([*_DISCRETE, "default"], (500_000, [64, 64], 0.01, 0.99, 0.95)),
 }
 
 
@@ -45,15 +46,18 @@ class Hyperparams(dict[str, Entry]):
 
 def entry_for(algorithm: str, env_id: str) -> Entry:
     """A new zoo entry with no bonus. Algorithms other than TRPO and PPO keep SB3's defaults."""
-    steps, layers, kl_step, gamma = _TASKS.get(env_id, _TASKS["default"])
+    steps, layers, kl_step, gamma, gae_lambda = _TASKS.get(env_id, _TASKS["default"])
     entry: Entry = {"policy": "MlpPolicy", "n_timesteps": steps}
     if algorithm in _AGENTS:
         entry |= {
             **_SHARED,
             **_AGENTS[algorithm],
             "gamma": gamma,
+            "gae_lambda": gae_lambda,
             "policy_kwargs": {"net_arch": {"pi": layers, "vf": [64, 64]}},
         }
+    if env_id == SWINGUP:  # the angle itself grows with every turn of the pole
+        entry["vec_env_wrapper"] = [{"surprise_envs.sb3.VecCosSin": {"index": 2}}]
     if env_id in _DISCRETE:
         entry.pop("normalize", None)
     if algorithm == "trpo":

@@ -23,6 +23,7 @@ for _name, _steps in {"PongRam": 5_000, "BankHeistRam": 7_000, "FreewayRam": 7_0
 for _name in ("Playroom", "PlayroomMonkey"):
     gym.register(f"{NAMESPACE}/{_name}-v0", entry_point=f"surprise_envs.playroom:{_name}Env", max_episode_steps=1_000)
 gym.register(f"{NAMESPACE}/BlindCliffwalk-v0", entry_point="surprise_envs.cliffwalk:BlindCliffwalkEnv")
+gym.register(f"{NAMESPACE}/NoisyTV-v0", entry_point="surprise_envs.noisy_tv:NoisyTVEnv", max_episode_steps=100)
 
 
 def task_ids() -> list[str]:

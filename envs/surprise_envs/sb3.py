@@ -1,4 +1,4 @@
-"""The native vector envs as Stable-Baselines3 VecEnvs."""
+"""The native vector envs as Stable-Baselines3 VecEnvs, and the zoo configs' view of the swing-up."""
 
 import time
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.monitor import Monitor
-from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from surprise_envs import native_ids
@@ -88,3 +88,29 @@ class NativeVecEnv(VecEnv):
     @staticmethod
     def _no_single_envs(name: str) -> str:
         return f"A NativeVecEnv has no single envs on which to reach {name!r}. Use SB3's make_vec_env."
+
+
+class VecCosSin(VecEnvWrapper):
+    """Replaces the angle at ``index`` of a vector observation with its cosine, and appends its sine."""
+
+    def __init__(self, venv: VecEnv, index: int) -> None:
+        space = venv.observation_space
+        assert isinstance(space, gym.spaces.Box)
+        low, high = np.append(space.low, np.float32(-1)), np.append(space.high, np.float32(1))
+        low[index], high[index], self._index = -1, 1, index
+        super().__init__(venv, gym.spaces.Box(low, high, dtype=low.dtype.type))
+
+    def _convert(self, obs: Any) -> np.ndarray:
+        angle = obs[..., self._index]
+        converted = np.concatenate([obs, np.sin(angle)[..., None]], -1)
+        converted[..., self._index] = np.cos(angle)
+        return converted
+
+    def reset(self) -> np.ndarray:
+        return self._convert(self.venv.reset())
+
+    def step_wait(self) -> VecEnvStepReturn:
+        obs, rewards, dones, infos = self.venv.step_wait()
+        for i in dones.nonzero()[0]:
+            infos[i]["terminal_observation"] = self._convert(infos[i]["terminal_observation"])
+        return self._convert(obs), rewards, dones, infos

@@ -6,7 +6,10 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
+from surprise_wrappers.dynamics.arrays import Array
+from surprise_wrappers.dynamics.form import Layers, Widths
 from surprise_wrappers.dynamics.model import DynamicsModel
+from surprise_wrappers.dynamics.parts import Parts
 from surprise_wrappers.transitions import Transitions
 
 
@@ -23,6 +26,28 @@ class Bonus(Protocol):
     def __call__(self, batch: Transitions, model: DynamicsModel) -> np.ndarray:
         """Return an array of shape (n,)."""
         ...
+
+
+class OwnNetworks(ABC):
+    """A baseline whose networks the core fits, stores and runs in place of the dynamics model."""
+
+    lag = 0
+    centred = True
+
+    @abstractmethod
+    def ends(self, widths: Widths) -> list[tuple[int, int]]:
+        """Each network's inputs and outputs. Its hidden layers are ``net_arch``."""
+
+    @abstractmethod
+    def value(self, parts: Parts, layers: Layers, rows: Array) -> Array:
+        """The raw bonus, of shape (n,)."""
+
+    def loss(self, parts: Parts, layers: Layers, rows: Array) -> Array:
+        """Of shape (n,). It only ever runs in torch."""
+        return self.value(parts, layers, rows)
+
+    def __call__(self, batch: Transitions, model: DynamicsModel) -> np.ndarray:
+        return model.measure(self.value, batch, lags=[0])[0]
 
 
 class StandaloneBonus(ABC):

@@ -24,9 +24,10 @@ class AdamFit(Fit):
         total = state.new_zeros(())
         for minibatch in minibatches:
             with torch.enable_grad():
-                loss = minibatch.mean(likelihood.surprisal(likelihood.predict(layers, minibatch.rows), minibatch.rows))
+                loss = minibatch.mean(likelihood.loss(layers, minibatch.rows))
+            gradient = flat(torch.autograd.grad(loss, leaves, materialize_grads=True))  # 0 for a fixed network
             adam(
-                [weights], [flat(torch.autograd.grad(loss, leaves))], [first_moment], [second_moment], [], [steps],
+                [weights], [gradient], [first_moment], [second_moment], [], [steps],
                 fused=True, lr=settings.learning_rate, beta1=0.9, beta2=0.999, eps=1e-8,
                 weight_decay=0.0, amsgrad=False, maximize=False,
             )  # fmt: skip

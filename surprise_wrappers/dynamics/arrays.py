@@ -18,9 +18,11 @@ class Ops(NamedTuple):
     affine: Callable[[Array, Array, Array], Array]  # (bias, x, weight) -> x @ weight + bias
     bound: Callable[[Array, float], Array]  # to +-limit, in place and unseen by gradients
     columns: Callable[[Array, Array], Array]
+    constant: Callable[[Array], Array]  # the same values, unseen by gradients
     dot: Callable[[Array, Array], Array]
     exp: Callable[[Array], Array]
     float32: Callable[[Array], Array]
+    join: Callable[[Array, Array], Array]  # side by side
     log: Callable[[Array], Array]
     one_hot: Callable[[Array, int, Array], Array]  # from a column on, in place: 1 where x equals classes, else 0
     split: Callable[[Array, int], Any]  # before and from a column
@@ -61,9 +63,11 @@ NUMPY = Ops(
     affine=_affine,
     bound=lambda x, limit: x.clip(-limit, limit, out=x),
     columns=lambda x, indices: x.take(indices, 1),
+    constant=lambda x: x,
     dot=_dot,
     exp=np.exp,
     float32=lambda x: np.asarray(x, np.float32),
+    join=lambda *parts: np.concatenate(parts, 1),
     log=np.log,
     one_hot=_one_hot,
     split=lambda x, column: (x[:, :column], x[:, column:]),
@@ -76,9 +80,11 @@ TORCH = Ops(
     affine=torch.addmm,
     bound=_bound_tensor,
     columns=lambda x, indices: x.index_select(1, indices),
+    constant=torch.Tensor.detach,
     dot=torch.matmul,
     exp=torch.exp,
     float32=torch.Tensor.float,
+    join=lambda *parts: torch.cat(parts, 1),
     log=torch.log,
     one_hot=_one_hot,
     split=lambda x, column: x.split_with_sizes((column, x.shape[1] - column), 1),

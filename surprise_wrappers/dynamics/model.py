@@ -8,8 +8,8 @@ import numpy as np
 import torch
 
 from surprise_wrappers.dynamics.arrays import NUMPY, TORCH, Array
-from surprise_wrappers.dynamics.form import Form, split_layers, weight_count
-from surprise_wrappers.dynamics.network import Likelihood, Prediction
+from surprise_wrappers.dynamics.form import Form, Layers, split_layers, weight_count
+from surprise_wrappers.dynamics.network import Likelihood
 from surprise_wrappers.dynamics.tape import SYMBOLS, Symbol
 from surprise_wrappers.dynamics.units import LIMIT, RAW_LIMIT, Units
 from surprise_wrappers.torch_mode import own_mode
@@ -58,7 +58,7 @@ class DynamicsModel:
         The oldest weights stand in for any that are older. The values are in nats. Except under the
         paper's scaling, they leave out a constant that is the same for every lag and transition.
         """
-        values = self._measure(Likelihood.surprisal, batch, lags)
+        values = self.measure(lambda p, layers, rows: p.surprisal(p.predict(layers, rows), rows), batch, lags)
         if not self.architecture.form.whole_surprisal:
             return values
         layout = self.architecture.layout
@@ -68,17 +68,18 @@ class DynamicsModel:
 
     def prediction_errors(self, batch: Transitions, lags: Sequence[int] = (0,)) -> list[np.ndarray]:
         """Likewise, the distance from s' to the predicted mean, in the model's units."""
-        return self._measure(Likelihood.distance, batch, lags)
+        return self.measure(lambda p, layers, rows: p.distance(p.predict(layers, rows), rows), batch, lags)
 
-    def _measure(
-        self, formula: Callable[[Likelihood, Prediction, Array], Array], batch: Transitions, lags: Sequence[int]
+    def measure(
+        self, formula: Callable[[Likelihood, Layers, Array], Array], batch: Transitions, lags: Sequence[int]
     ) -> list[np.ndarray]:
+        """Run a formula on each lag's weights and the standardised rows, wherever that is quickest."""
         architecture = self.architecture
 
         def run(likelihood: Likelihood, rows: Array, place: Callable[[np.ndarray], Array]) -> list[Array]:
             chosen = (place(self.weights[min(lag, len(self.weights) - 1)]) for lag in lags)
             layers = (split_layers(architecture.sizes, weights) for weights in chosen)
-            return [formula(likelihood, likelihood.predict(each, rows), rows) for each in layers]
+            return [formula(likelihood, each, rows) for each in layers]
 
         taped = isinstance(batch.rows, Symbol)
         if taped or len(batch) <= architecture.host_rows:

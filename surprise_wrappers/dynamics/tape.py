@@ -58,6 +58,12 @@ class Symbol:
     def dot(self, matrix: np.ndarray) -> "Symbol":
         return self.apply(kernel.PRODUCT, matrix, size=matrix.size // self.size, count=self.size)
 
+    def join(self, other: "Symbol") -> "Symbol":
+        both = self.tape.allot(self.size + other.size)
+        self.apply(kernel.ADD, result=both[:, : self.size])
+        other.apply(kernel.ADD, result=both[:, self.size :])
+        return both
+
     def one_hot(self, first: int, classes: np.ndarray) -> "Symbol":
         indices = self[:, first:]
         indices.apply(kernel.EQUAL, classes, result=indices)
@@ -68,9 +74,11 @@ SYMBOLS = Ops(
     affine=lambda bias, x, weight: x.dot(weight) + bias,
     bound=lambda x, limit: x.clip(-limit, limit),
     columns=lambda x, indices: x.apply(kernel.TAKE, indices, size=len(indices)),
+    constant=lambda x: x,
     dot=Symbol.dot,
     exp=lambda x: x.apply(kernel.EXP),
     float32=lambda x: x,
+    join=Symbol.join,
     log=lambda x: x.apply(kernel.LOG),
     one_hot=Symbol.one_hot,
     split=lambda x, column: (x[:, :column], x[:, column:]),

@@ -48,6 +48,11 @@ class BonusWrapper:
         self._paid = np.zeros(num_envs, np.float32)
         self.frozen = False
 
+    def _start(self, obs: Any, mask: np.ndarray | None = None) -> None:
+        """The envs of ``mask``, or all, have been reset."""
+        self.curiosity.start_episodes(mask)
+        self._recorder.reset(obs, mask)
+
     def _bonuses(self, batch: Transitions) -> np.ndarray:
         """Score the batch, then learn from it. The result is good until the next step.
 
@@ -60,8 +65,7 @@ class BonusWrapper:
             bonuses[:] = 0
             if len(batch.rows):
                 bonuses[batch.env_indices] = curiosity.score(batch)
-        if not self.frozen:
-            curiosity.observe(batch)
+        curiosity.observe(batch, not self.frozen)
         return bonuses
 
     def _relabel(self, task_rewards: Any, infos: Any) -> Any:

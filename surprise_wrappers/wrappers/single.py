@@ -38,7 +38,7 @@ class IntrinsicRewardWrapper(BonusWrapper, gym.Wrapper, gym.utils.RecordConstruc
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         obs, info = self.env.reset(seed=seed, options=options)
         self.curiosity.follow_seed(seed)
-        self._recorder.reset(obs)
+        self._start(obs)
         return obs, info
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:

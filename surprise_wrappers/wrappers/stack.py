@@ -59,10 +59,10 @@ def insert_bonus(agent: BaseAlgorithm, options: Mapping[str, Any]) -> VecIntrins
     wrapper.curiosity.follow_seed(agent.seed)
     # The agent has already reset its env, and another reset would change the run.
     if normalize is None:
-        wrapper._recorder.reset(agent._last_obs)
+        wrapper._start(agent._last_obs)
         agent.env = wrapper
     else:
-        wrapper._recorder.reset(normalize.get_original_obs())
+        wrapper._start(normalize.get_original_obs())
         normalize.venv = wrapper
     if isinstance(buffer := getattr(agent, "replay_buffer", None), HerReplayBuffer):
         buffer.env = agent.env

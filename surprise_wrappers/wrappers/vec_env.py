@@ -55,7 +55,7 @@ class VecIntrinsicRewardWrapper(BonusWrapper, PicklableVecWrapper, VecEnvWrapper
 
     def reset(self) -> VecEnvObs:
         obs = self.venv.reset()
-        self._recorder.reset(obs)
+        self._start(obs)
         return obs
 
     def step_async(self, actions: np.ndarray) -> None:
