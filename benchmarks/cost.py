@@ -81,19 +81,19 @@ def microseconds(subject, clock, repeats):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", nargs="+", default=["4", "20", "128", "376", "image"])
-    parser.add_argument("--envs", nargs="+", type=int, default=[1, 8, 10, 64, 1024])
+    parser.add_argument("--envs", nargs="+", type=int, default=[1, 8, 64, 1024])
     parser.add_argument("--device", default="cpu")
     args = parser.parse_args()
     clock = time.process_time if args.device == "cpu" else time.perf_counter
-    print("| Observation | Envs | Surprisal | Learning progress | RND | ICM | Ratio to RND | Ratio to ICM |")
-    print("|---" * 8 + "|")
+    print("| Observation | Envs | Default | Surprisal | Learning progress | RND | ICM | Ratio to RND | Ratio to ICM |")
+    print("|---" * 9 + "|")
     for size in args.sizes:
         measure = partial(microseconds, clock=clock, repeats=1 if size == "image" else 7)
         for num_envs in args.envs:
             kinds = ["vec", "vector", "single"][: 3 if num_envs == 1 else 2]
             costs = [
                 [measure(ours(kind, size, num_envs, bonus=bonus, device=args.device)) for kind in kinds]
-                for bonus in ("surprisal", "learning_progress")
+                for bonus in ("auto", "surprisal", "learning_progress")
             ]
             peers = [measure(peer(method, size, num_envs, args.device)) for method in (RND, ICM)]
             cells = [" / ".join(f"{cost:.1f}" for cost in row) for row in costs]

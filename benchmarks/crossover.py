@@ -16,7 +16,12 @@ PATHS = {"tape": (math.inf, math.inf), "NumPy": (0, math.inf), "torch": (0, 0)}
 
 def microseconds(size, num_envs, limits, device):
     layout = Layout(size, 6)
-    core = Curiosity(Settings.parse({"device": device, "train_freq": 1024}), layout, np.dtype(np.float32), num_envs)
+    core = Curiosity(
+        Settings.parse({"bonus": "surprisal", "device": device, "train_freq": 1024}),
+        layout,
+        np.dtype(np.float32),
+        num_envs,
+    )
     core.architecture.tape_rows, core.architecture.host_rows = limits
     rows = np.random.default_rng(0).standard_normal((max(1024, num_envs), layout.width), np.float32)
     core.observe(Transitions(layout, rows[:1024]))

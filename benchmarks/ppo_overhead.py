@@ -27,11 +27,13 @@ ENVS = {
 
 
 def seconds_per_transition(make, num_envs, bonus, transitions, fill):
+    # A weight too small to change the run, and no fade, after which the default would cost nothing.
+    options = {"bonus": bonus, "eta": 1e-12, "without": ["fade"] * (bonus == "auto")}
     if num_envs == 1:
-        envs = make(), IntrinsicRewardWrapper(make(), bonus=bonus, eta=0)
+        envs = make(), IntrinsicRewardWrapper(make(), **options)
     else:
         plain, inner = (make_vec_env(make, num_envs) for _ in range(2))
-        envs = plain, VecIntrinsicRewardWrapper(inner, bonus=bonus, eta=0)
+        envs = plain, VecIntrinsicRewardWrapper(inner, **options)
     memory = envs[1].curiosity.memory
     envs[1].reset()
     while fill and len(memory) < memory.capacity:

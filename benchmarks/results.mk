@@ -1,20 +1,34 @@
 # The runs behind docs/results.md. `make results` trains them all, and `make results-swingup` one table.
 
-CAR_ID := surprise/SparseMountainCar-v0
-SWINGUP_ID := surprise/SparseCartpoleSwingup-v0
-CHEETAH_ID := surprise/SparseHalfCheetah-v0
-OTHERS := surprisal learning_progress rnd icm disagreement
-HELD_OUT := --algo ppo --conf-file benchmarks/held_out.py
+TRPO_CAR := --algo trpo --env surprise/SparseMountainCar-v0
+TRPO_SWINGUP := --algo trpo --env surprise/SparseCartpoleSwingup-v0
+TRPO_CHEETAH := --algo trpo --env surprise/SparseHalfCheetah-v0
+TRPO_TV := --algo trpo --env surprise/NoisyTV-v0
+EVERY_BONUS := --bonus none auto surprisal learning_progress rnd icm disagreement
+HELD_OUT := --algo ppo --conf-file benchmarks.held_out
 
-results.car := --algo trpo --env $(CAR_ID) --bonus none auto $(OTHERS)
-results.swingup := --algo trpo --env $(SWINGUP_ID) --bonus none auto $(OTHERS)
-results.cheetah := --algo trpo --env $(CHEETAH_ID) --bonus none auto $(OTHERS)
+results.car := $(TRPO_CAR) $(EVERY_BONUS)
+results.swingup := $(TRPO_SWINGUP) --bonus none auto surprisal
+results.cheetah := $(TRPO_CHEETAH) --bonus auto
+results.cheetah-trpo := $(TRPO_CHEETAH) --bonus none surprisal learning_progress --seeds 15
 results.swimmer := --algo trpo --env surprise/SparseSwimmer-v0
-results.gather := --algo trpo --env surprise/SwimmerGather-v0 --seeds 3
-results.ppo := --algo ppo --env $(SWINGUP_ID) $(CHEETAH_ID)
-results.noisy-tv := --algo trpo --env surprise/NoisyTV-v0 --bonus none auto surprisal learning_progress
+results.gather := --algo trpo --env surprise/SwimmerGather-v0 --bonus auto --seeds 3
+results.ppo := --algo ppo --env surprise/SparseCartpoleSwingup-v0 surprise/SparseHalfCheetah-v0 --bonus auto
+results.noisy-tv := $(TRPO_TV) $(EVERY_BONUS)
 
-RESULT_TABLES := $(addprefix results-,car swingup cheetah swimmer gather ppo noisy-tv)
+results.held-out-small := $(HELD_OUT) --steps 200000 \
+	--env MountainCar-v0 FrozenLake8x8-v1 $(addprefix benchmarks.held_out:,Lock-v0 Hanoi-v0 Puck-v0)
+results.held-out-large := $(HELD_OUT) --steps 300000 \
+	--env gymnasium_robotics:PointMaze_Large-v3 minigrid:MiniGrid-DoorKey-8x8-v0
+results.dense := $(HELD_OUT) --steps 300000 --env CartPole-v1 Pendulum-v1 HalfCheetah-v5
+
+ABLATE = --bonus auto --option without "[]"
+results.ablation-cheetah := $(TRPO_CHEETAH) --steps 300000 $(ABLATE) frontier
+results.ablation-swingup := $(TRPO_SWINGUP) --steps 300000 $(ABLATE) surprisal novelty
+results.ablation-tv := $(TRPO_TV) $(ABLATE) novelty fade
+results.ablation-cost := $(HELD_OUT) --env MountainCar-v0 --steps 200000 $(ABLATE) reward_scale fade
+
+RESULT_TABLES := $(subst .,-,$(filter results.%,$(.VARIABLES)))
 .PHONY: results results-peers $(RESULT_TABLES)
 
 results: $(RESULT_TABLES) results-peers

@@ -20,8 +20,14 @@ ENVS = {
 }
 
 
-def wrap(name, device):
-    return IntrinsicRewardWrapper(ENVS[name](), device=device, train_freq=100, eta=1)
+def wrap(name, device, bonus="surprisal"):
+    return IntrinsicRewardWrapper(ENVS[name](), bonus=bonus, device=device, train_freq=100, eta=1)
+
+
+@pytest.mark.parametrize("bonus", ["auto", "rnd", "icm", "disagreement"])
+def test_the_other_bonuses_agree_with_the_cpu(bonus):
+    on_gpu, on_cpu = (play(wrap("discrete", device, bonus), 300) for device in ("cuda", "cpu"))
+    assert on_gpu == pytest.approx(on_cpu, abs=0.02)
 
 
 def test_auto_keeps_the_memory_and_the_fit_on_the_gpu_and_leaves_its_generator_alone():

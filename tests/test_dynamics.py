@@ -23,7 +23,7 @@ CPU, FLOAT = torch.device("cpu"), np.dtype(float)
 
 
 def make_core(layout, **options):
-    return Curiosity(Settings.parse({"seed": 0, "device": "cpu", **options}), layout, FLOAT)
+    return Curiosity(Settings.parse({"bonus": "surprisal", "seed": 0, "device": "cpu", **options}), layout, FLOAT)
 
 
 def constant(model):

@@ -9,7 +9,7 @@ from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.env_util import make_vec_env
 from surprise_envs import native_ids
-from surprise_envs.sb3 import NativeVecEnv
+from surprise_envs.sb3 import NativeVecEnv, VecCosSin
 from surprise_envs.vector import NativeVectorEnv
 
 every_task = pytest.mark.parametrize("env_id", native_ids())
@@ -87,3 +87,17 @@ def test_a_copy_goes_on_like_the_original():
     envs.reset(seed=0)
     twin = copy.deepcopy(envs)
     assert np.array_equal(twin.step(np.ones((2, 1)))[0], envs.step(np.ones((2, 1)))[0])
+
+
+def test_the_angle_as_cosine_and_sine():
+    plain, converted = (NativeVecEnv("surprise/SparseCartpoleSwingup-v0", 2, 0, max_episode_steps=1) for _ in range(2))
+    converted = VecCosSin(converted, 2)
+
+    def seen(envs):
+        first, (obs, *_, infos) = envs.reset(), envs.step(np.ones((2, 1)))
+        return np.array([*first, *obs, *(info["terminal_observation"] for info in infos)])
+
+    x, x_rate, angle, rate = seen(plain).T
+    observations = seen(converted)
+    assert np.allclose(observations.T, [x, x_rate, np.cos(angle), rate, np.sin(angle)])
+    assert all(obs in converted.observation_space for obs in observations)

@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 from surprise_wrappers import IntrinsicRewardWrapper, VecIntrinsicRewardWrapper, vector
 
 pytestmark = pytest.mark.filterwarnings("error")
-both_bonuses = pytest.mark.parametrize("bonus", ["surprisal", "learning_progress"])
+each_bonus = pytest.mark.parametrize("bonus", ["auto", "surprisal", "learning_progress"])
 STEPS = np.arange(401)
 
 
@@ -23,7 +23,7 @@ def walk():
     return np.random.default_rng(0).normal(size=(401, 2)).cumsum(0)
 
 
-@both_bonuses
+@each_bonus
 @pytest.mark.parametrize(("units", "offset"), [(1e-12, 0), (1e15, 0), (1, 1e9), ([1e-6, 1e6, 3, 1e-9, 0.1], -7)])
 def test_units_and_offset_do_not_matter(bonus, units, offset):
     constant, late, clock = np.ones(401), np.maximum(STEPS - 200, 0) % 3, STEPS / 7
@@ -41,7 +41,7 @@ AWKWARD = {
 }
 
 
-@both_bonuses
+@each_bonus
 @pytest.mark.parametrize("train_freq", [1, 32])
 @pytest.mark.parametrize("case", AWKWARD)
 def test_bonuses_are_bounded(case, train_freq, bonus):
@@ -51,7 +51,7 @@ def test_bonuses_are_bounded(case, train_freq, bonus):
 
 
 def test_the_first_move_of_a_constant_entry_is_the_most_surprising_step():
-    assert bonuses(np.column_stack([walk(), 1e-9 * (STEPS > 300)]))[290:310].argmax() == 10
+    assert bonuses(np.column_stack([walk(), 1e-9 * (STEPS > 300)]), bonus="surprisal")[290:310].argmax() == 10
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf])

@@ -130,7 +130,7 @@ def test_what_the_callback_logs(tmp_path):
         {
             "intrinsic/bonus_mean": paid.mean(),
             "intrinsic/bonus_abs_mean": abs(paid).mean(),
-            "intrinsic/eta": 0.5,
+            "intrinsic/eta": 0.5 * 10 * 2,  # the rewards before the last fit were 2, and the return is not yet positive
             "intrinsic/model_loss": env.curiosity.loss,
             "intrinsic/model_steps": 6,
             "intrinsic/first_reward_step": 17,

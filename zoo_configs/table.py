@@ -18,7 +18,7 @@ _AGENTS: dict[str, Entry] = {
 }
 # VecNormalize refuses these tasks' observations.
 _DISCRETE = [f"surprise/{name}-v0" for name in ("Playroom", "PlayroomMonkey", "BlindCliffwalk")]
-SWINGUP = "surprise/SparseCartpoleSwingup-v0"
+SWINGUP, GATHER = "surprise/SparseCartpoleSwingup-v0", "surprise/SwimmerGather-v0"
 # Steps, the policy's hidden layers, TRPO's KL step, the discount, and GAE's lambda.
 _TASKS: dict[str, tuple[int, list[int], float, float, float]] = {
     "surprise/SparseMountainCar-v0": (150_000, [32], 0.01, 0.99, 0.95),
@@ -26,7 +26,7 @@ _TASKS: dict[str, tuple[int, list[int], float, float, float]] = {
     "surprise/SparseHalfCheetah-v0": (1_000_000, [64, 32], 0.05, 0.995, 0.95),
     # A stroke moves the swimmer only much later.
     "surprise/SparseSwimmer-v0": (2_000_000, [64, 32], 0.01, 0.999, 0.99),
-    "surprise/SwimmerGather-v0": (10_000_000, [64, 32], 0.01, 0.999, 0.99),
+    GATHER: (10_000_000, [64, 32], 0.01, 0.999, 0.99),
     **{
         f"surprise/{game}Ram-v0": (10_000_000, [64, 32], 0.01, 0.995, 0.95)
         for game in ("Pong", "BankHeist", "Freeway", "Venture")
@@ -58,6 +58,8 @@ def entry_for(algorithm: str, env_id: str) -> Entry:
         }
     if env_id == SWINGUP:  # the angle itself grows with every turn of the pole
         entry["vec_env_wrapper"] = [{"surprise_envs.sb3.VecCosSin": {"index": 2}}]
+    if env_id == GATHER and algorithm in _AGENTS:  # its runs are long, and wide batches of envs are quicker
+        entry |= {"n_envs": 40, "n_steps": 250}
     if env_id in _DISCRETE:
         entry.pop("normalize", None)
     if algorithm == "trpo":

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from surprise_wrappers.experiments.job import Files, Job, Runner, Watcher
-from surprise_wrappers.experiments.train import ONE_THREAD, train
+from surprise_wrappers.experiments.train import WORKER_ENV, train
 
 RETRIES = 3  # after a worker or a node dies; an exception in the run itself is not retried
 
@@ -38,7 +38,7 @@ class RayRunner(Runner):
 
         self._ray = ray
         code = _local_code(jobs)
-        ray.init(address, runtime_env={"env_vars": ONE_THREAD, "py_modules": code or None}, logging_level=logging.ERROR)
+        ray.init(address, runtime_env={"env_vars": WORKER_ENV, "py_modules": code or None}, logging_level=logging.ERROR)
         largest = max(node["Resources"].get("GPU", 0) for node in ray.nodes() if node["Alive"])
         if not 0 <= gpus_per_run <= largest:
             self.close()

@@ -9,7 +9,7 @@ from pathlib import Path
 import loky
 
 from surprise_wrappers.experiments.job import Files, Job, Runner, Watcher
-from surprise_wrappers.experiments.train import ONE_THREAD, train
+from surprise_wrappers.experiments.train import WORKER_ENV, train
 
 
 def _work(job: Job, rehearse: bool, progress: Path, parent: int) -> Files:
@@ -37,7 +37,7 @@ class LocalRunner(Runner):
             while queue or self._busy:
                 while queue and len(self._busy) < self._size:
                     # A worker that is left idle by a killed command goes away by itself.
-                    pool = self._idle.pop() if self._idle else loky.ProcessPoolExecutor(1, timeout=30, env=ONE_THREAD)
+                    pool = self._idle.pop() if self._idle else loky.ProcessPoolExecutor(1, timeout=30, env=WORKER_ENV)
                     job = queue.pop()
                     self._busy[pool.submit(_work, job, rehearse, Path(folder, job.name), os.getpid())] = job, pool
                 for future in wait(self._busy, timeout=0.25, return_when=FIRST_COMPLETED).done:
