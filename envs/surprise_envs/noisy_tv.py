@@ -36,4 +36,4 @@ class NoisyTVEnv(gym.Env):
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         self.position = min(max(self.position + checked_index(action, 3) - 1, TV), GOAL)
         arrived = self.position == GOAL
-        return self._observe(), float(arrived), arrived, False, {"watching": self.position == TV}
+        return self._observe(), float(arrived), arrived, False, {}

@@ -42,9 +42,9 @@ class Auto(Surprisal):
 
     def _bind(self) -> None:
         state, later = (self.plan, self.tables, self.episodes), (self._example, np.empty(0, np.int64))
-        self.pay = bind(steps.pay, *state, self.scales, later=(*later, np.empty(0, np.float32)))
+        self.pay = bind(steps.pay, *state, self.scales, later=(*later, np.empty(0, np.float32)), layout="C")
         task = self._outcomes, self._settings.extrinsic_weight
-        self._follow = bind(steps.follow, *state, self.tally, self.recent, *task, later=(*later, True))
+        self._follow = bind(steps.follow, *state, self.tally, self.recent, *task, later=(*later, True), layout="C")
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in ("pay", "_follow")}

@@ -23,7 +23,7 @@ STEPS, SUCCESSES, ENDED, BAR, LONGEST, BEST_REWARD, REWARD_SIZES, REWARDS, FIRST
 @compiled
 def _cell(plan: np.ndarray, row: np.ndarray) -> int:
     """The place of s' in the tables. The sum is of whole numbers, so its order does not matter."""
-    total, change = 0.0, row[-plan.shape[1] :]
+    total, change = 0.0, row[len(row) - plan.shape[1] :]
     for i in range(plan.shape[1]):
         index = (bounded(row[i] + change[i]) - plan[CELL_MIDDLE, i]) * plan[CELLS_A_UNIT, i]
         total += np.rint(min(max(index, -65536.0), 65536.0)) * plan[HASH_FACTOR, i]
@@ -44,7 +44,7 @@ def _novelty(tables: np.ndarray, episodes: np.ndarray, cell: int, env: int) -> f
 
 @compiled
 def _frontier(plan: np.ndarray, row: np.ndarray) -> float:
-    total, change = 0.0, row[-plan.shape[1] :]
+    total, change = 0.0, row[len(row) - plan.shape[1] :]
     for i in range(plan.shape[1]):
         total += plan[FRONTIER_WEIGHT, i] * (bounded(row[i] + change[i]) - plan[FRONTIER_CENTRE, i]) ** 2
     return total
