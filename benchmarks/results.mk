@@ -15,12 +15,13 @@ results.swimmer := --algo trpo --env surprise/SparseSwimmer-v0
 results.gather := --algo trpo --env surprise/SwimmerGather-v0 --bonus auto --seeds 3
 results.ppo := --algo ppo --env surprise/SparseCartpoleSwingup-v0 surprise/SparseHalfCheetah-v0 --bonus auto
 results.noisy-tv := $(TRPO_TV) $(EVERY_BONUS)
+results.noisy-tv-paper := $(TRPO_TV) --bonus surprisal learning_progress --option scaling paper --eta 0.03
 
 results.held-out-small := $(HELD_OUT) --steps 200000 \
 	--env MountainCar-v0 FrozenLake8x8-v1 $(addprefix benchmarks.held_out:,Lock-v0 Hanoi-v0 Puck-v0)
 results.held-out-large := $(HELD_OUT) --steps 300000 \
 	--env gymnasium_robotics:PointMaze_Large-v3 minigrid:MiniGrid-DoorKey-8x8-v0
-results.dense := $(HELD_OUT) --steps 300000 --env CartPole-v1 Pendulum-v1 HalfCheetah-v5
+results.dense := $(HELD_OUT) --steps 200000 --env CartPole-v1 Pendulum-v1 HalfCheetah-v5
 
 ABLATE = --bonus auto --option without "[]"
 results.ablation-cheetah := $(TRPO_CHEETAH) --steps 300000 $(ABLATE) frontier
@@ -32,6 +33,9 @@ RESULT_TABLES := $(subst .,-,$(filter results.%,$(.VARIABLES)))
 .PHONY: results results-peers $(RESULT_TABLES)
 
 results: $(RESULT_TABLES) results-peers
+	$(ONE_THREAD) $(BIN)/python benchmarks/car_speed.py > docs/results/car-speed.csv
+	$(ONE_THREAD) $(BIN)/python benchmarks/noisy_tv.py
+	$(BIN)/python benchmarks/read_results.py
 
 $(RESULT_TABLES): results-%: .venv/installed-dev
 	$(COMPARE) $(results.$*) --out runs/results/$*

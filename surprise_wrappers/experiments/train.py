@@ -29,7 +29,7 @@ from surprise_wrappers.experiments.job import RESULT, Files, Job
 BINS = 50  # the parts of a run over which curves are averaged
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
 # Without these, glibc hands each large tensor's memory back at once, and page faults take a quarter of TRPO's time.
-KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
+KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**23), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
 WORKER_ENV = ONE_THREAD | KEEP_MEMORY
 PACKAGES = "surprise-wrappers", "stable-baselines3", "sb3-contrib", "rl_zoo3", "gymnasium", "torch", "numpy"
 

@@ -1,0 +1,47 @@
+"""The figures of docs/results.md that need more of a run than its row in a CSV file."""
+
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+RUNS = Path("runs/results")
+TARGETS = {"surprise/SparseCartpoleSwingup-v0": 300, "surprise/SparseHalfCheetah-v0": 200}
+
+
+def runs(*patterns):
+    for table in sorted(table for pattern in patterns for table in RUNS.glob(f"{pattern}/runs.csv")):
+        for run in pd.read_csv(table).itertuples():
+            folder = table.parent / "runs" / run.run
+            yield table.parent.name, run, folder, json.loads((folder / "result.json").read_text())
+
+
+def steps_to_target():
+    """The first step at which the mean of the last 20 episodes reaches the task's target."""
+    for name, run, _, result in runs("swingup", "cheetah", "peers/*-full"):
+        steps, returns = np.array(result["episodes"]).T
+        reached = pd.Series(returns).rolling(20).mean() >= TARGETS[run.env]
+        yield {"table": name, "arm": run.arm, "seed": run.seed, "steps": steps[reached].min(initial=np.inf)}
+
+
+def watching():
+    """A pixel averages a half while the agent watches, so its mean over the run gives the share of such steps."""
+    for _, run, folder, result in runs("noisy-tv"):
+        pixels = pickle.loads(next(folder.rglob("vecnormalize.pkl")).read_bytes()).obs_rms.mean[1:]
+        early, *_, late = np.reshape(result["bonus"], (5, -1)).mean(1)
+        yield {
+            "arm": run.arm,
+            "seed": run.seed,
+            "watching": 2 * pixels.mean(),
+            "first_fifth": early,
+            "last_fifth": late,
+        }
+
+
+if __name__ == "__main__":
+    for name, rows, arms in [("steps-to-target", steps_to_target, ["table", "arm"]), ("watching", watching, ["arm"])]:
+        table = pd.DataFrame(rows())
+        table.to_csv(f"docs/results/{name}.csv", index=False, float_format="%.6g")
+        print(table.groupby(arms).median().drop(columns="seed"))
