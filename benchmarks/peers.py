@@ -10,7 +10,8 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 from surprise_wrappers.experiments import compare
 
-TASKS = "surprise/SparseCartpoleSwingup-v0", "surprise/SparseHalfCheetah-v0"
+# About twice the steps that the default needs to reach the target.
+TASKS = {"surprise/SparseCartpoleSwingup-v0": 1_000_000, "surprise/SparseHalfCheetah-v0": 600_000}
 WEIGHTS = 0.01, 0.1, 1.0  # the last is its default
 OUT = Path("runs/results/peers")
 
@@ -53,14 +54,14 @@ class RLeXplore(BaseCallback):
 
 def train(task, method, beta, **options):
     callback = [{"peers.RLeXplore": {"method": method, "beta": beta}}]
-    out = OUT / f"{task.split('/')[1]}-{method}-{beta}-{options.get('steps', 'full')}"
+    out = OUT / f"{task.split('/')[1]}-{method}-{beta}-{options['steps'] if 'first_seed' in options else 'full'}"
     compare(task, "trpo", ["none"], hyperparams={"callback": callback}, out=out, **options)
     return pd.read_csv(out / "runs.csv").assign(arm=f"RLeXplore {method} beta={beta}")
 
 
 def main():
     tables = []
-    for task in TASKS:
+    for task, steps in TASKS.items():
         for method in ("RND", "ICM"):
             trials = {beta: train(task, method, beta, steps=300_000, first_seed=100, seeds=2) for beta in WEIGHTS}
             # By return, then by the earliest reward, and failing both its default.
@@ -68,7 +69,7 @@ def main():
                 beta: (runs["final_return"].mean(), -runs["first_reward_step"].min(), beta)
                 for beta, runs in trials.items()
             }
-            tables += [*trials.values(), train(task, method, max(scores, key=scores.get), seeds=5)]
+            tables += [*trials.values(), train(task, method, max(scores, key=scores.get), steps=steps, seeds=5)]
     pd.concat(tables).to_csv("docs/results/peers.csv", index=False)
 
 

@@ -26,22 +26,25 @@ def steps_to_target():
         yield {"table": name, "arm": run.arm, "seed": run.seed, "steps": steps[reached].min(initial=np.inf)}
 
 
+def early_returns():
+    """As if the run had been as short as an ablation."""
+    for name, run, _, result in runs("swingup", "cheetah"):
+        steps, returns = np.array(result["episodes"]).T
+        late = (steps > 240_000) & (steps <= 300_000)
+        yield {"table": name, "arm": run.arm, "seed": run.seed, "return_at_300k": returns[late].mean()}
+
+
 def watching():
     """A pixel averages a half while the agent watches, so its mean over the run gives the share of such steps."""
-    for _, run, folder, result in runs("noisy-tv"):
+    for name, run, folder, result in runs("noisy-tv*"):
         pixels = pickle.loads(next(folder.rglob("vecnormalize.pkl")).read_bytes()).obs_rms.mean[1:]
         early, *_, late = np.reshape(result["bonus"], (5, -1)).mean(1)
-        yield {
-            "arm": run.arm,
-            "seed": run.seed,
-            "watching": 2 * pixels.mean(),
-            "first_fifth": early,
-            "last_fifth": late,
-        }
+        sizes = {"bonus_in_first_fifth": early, "bonus_in_last_fifth": late}
+        yield {"table": name, "arm": run.arm, "seed": run.seed, "watching": 2 * pixels.mean(), **sizes}
 
 
 if __name__ == "__main__":
-    for name, rows, arms in [("steps-to-target", steps_to_target, ["table", "arm"]), ("watching", watching, ["arm"])]:
+    for rows in (steps_to_target, early_returns, watching):
         table = pd.DataFrame(rows())
-        table.to_csv(f"docs/results/{name}.csv", index=False, float_format="%.6g")
-        print(table.groupby(arms).median().drop(columns="seed"))
+        table.to_csv(f"docs/results/{rows.__name__.replace('_', '-')}.csv", index=False, float_format="%.6g")
+        print(table.groupby(["table", "arm"]).median().drop(columns="seed").to_string())

@@ -4,17 +4,17 @@ TRPO_CAR := --algo trpo --env surprise/SparseMountainCar-v0
 TRPO_SWINGUP := --algo trpo --env surprise/SparseCartpoleSwingup-v0
 TRPO_CHEETAH := --algo trpo --env surprise/SparseHalfCheetah-v0
 TRPO_TV := --algo trpo --env surprise/NoisyTV-v0
-EVERY_BONUS := --bonus none auto surprisal learning_progress rnd icm disagreement
 HELD_OUT := --algo ppo --conf-file benchmarks.held_out
 
-results.car := $(TRPO_CAR) $(EVERY_BONUS)
+results.car := $(TRPO_CAR) --bonus auto rnd icm disagreement
+results.car-trpo := $(TRPO_CAR) --bonus none surprisal learning_progress
 results.swingup := $(TRPO_SWINGUP) --bonus none auto surprisal
 results.cheetah := $(TRPO_CHEETAH) --bonus auto
 results.cheetah-trpo := $(TRPO_CHEETAH) --bonus none surprisal learning_progress --seeds 15
 results.swimmer := --algo trpo --env surprise/SparseSwimmer-v0
 results.gather := --algo trpo --env surprise/SwimmerGather-v0 --bonus auto --seeds 3
 results.ppo := --algo ppo --env surprise/SparseCartpoleSwingup-v0 surprise/SparseHalfCheetah-v0 --bonus auto
-results.noisy-tv := $(TRPO_TV) $(EVERY_BONUS)
+results.noisy-tv := $(TRPO_TV) --bonus none auto surprisal learning_progress rnd icm disagreement
 results.noisy-tv-paper := $(TRPO_TV) --bonus surprisal learning_progress --option scaling paper --eta 0.03
 
 results.held-out-small := $(HELD_OUT) --steps 200000 \
@@ -23,11 +23,11 @@ results.held-out-large := $(HELD_OUT) --steps 300000 \
 	--env gymnasium_robotics:PointMaze_Large-v3 minigrid:MiniGrid-DoorKey-8x8-v0
 results.dense := $(HELD_OUT) --steps 200000 --env CartPole-v1 Pendulum-v1 HalfCheetah-v5
 
-ABLATE = --bonus auto --option without "[]"
-results.ablation-cheetah := $(TRPO_CHEETAH) --steps 300000 $(ABLATE) frontier
-results.ablation-swingup := $(TRPO_SWINGUP) --steps 300000 $(ABLATE) surprisal novelty
-results.ablation-tv := $(TRPO_TV) $(ABLATE) novelty fade
-results.ablation-cost := $(HELD_OUT) --env MountainCar-v0 --steps 200000 $(ABLATE) reward_scale fade
+# The whole default's figures at these steps come from the longer runs above.
+results.ablation-cheetah := $(TRPO_CHEETAH) --steps 300000 --bonus auto --option without frontier
+results.ablation-swingup := $(TRPO_SWINGUP) --steps 300000 --bonus auto --option without surprisal novelty
+results.ablation-tv := $(TRPO_TV) --bonus auto --option without novelty fade
+results.ablation-cost := $(HELD_OUT) --env MountainCar-v0 --steps 200000 --bonus auto --option without reward_scale
 
 RESULT_TABLES := $(subst .,-,$(filter results.%,$(.VARIABLES)))
 .PHONY: results results-peers $(RESULT_TABLES)

@@ -87,8 +87,8 @@ def test_her_keeps_the_bonus_or_is_refused(way):
 )
 def test_other_projects_envs(env_id, options, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)  # some of the MuJoCo models write a log file
-    paid = play(IntrinsicRewardWrapper(gym.make(env_id), train_freq=64, **options), 150)[64:]
-    assert paid.std() > 0 and abs(paid).max() <= 0.3
+    paid = play(IntrinsicRewardWrapper(gym.make(env_id), train_freq=64, without="reward_scale", **options), 150)[64:]
+    assert paid.std() > 0 and abs(paid).max() <= 2 * 5 * 0.03 * 3**0.5  # three clipped parts, in shares of length 1
 
 
 def test_pong_from_stacked_pixels():

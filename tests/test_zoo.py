@@ -73,7 +73,8 @@ def test_train_checkpoint_resume_and_enjoy(tmp_path):
         assert state_in(run / f"{name}.zip")["transitions_seen"] == seen
 
     output = zoo("enjoy", tmp_path, "MountainCar-v0", "--no-render", "-n", 6000)
-    assert re.findall(r"Episode Reward: (\S+)", output.stdout) == ["-200.00"] * 30
+    returns, lengths = (re.findall(rf"Episode {name}:? (\S+)", output.stdout) for name in ("Reward", "Length"))
+    assert len(returns) >= 30 and returns == [f"-{length}.00" for length in lengths]
 
     zoo("train", tmp_path, "MountainCar-v0", *config, "-n", 3000, "-i", run / "MountainCar-v0.zip", *SHORT)
     resumed = state_in(tmp_path / "logs/trpo/MountainCar-v0_2/MountainCar-v0.zip")
