@@ -7,7 +7,7 @@ FULL_MEMORY := --envs 1 --env playback-128 --transitions 100000 --fill
 
 demo: .venv/installed
 	$(BIN)/surprise-wrappers compare --env surprise/SparseCartpoleSwingup-v0 --algo trpo \
-		--bonus none surprisal --seeds 4 --out runs/demo
+		--bonus none auto --steps 400000 --seeds 4 --out runs/demo
 
 test: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -16,9 +16,11 @@ MODEL_REPLAY := --algo trpo --bonus surprisal --option replay uniform prioritize
 
 replay-model: .venv/installed-dev
 	$(ONE_THREAD) $(BIN)/python benchmarks/rare_transitions.py
-	$(COMPARE) $(MODEL_REPLAY) --env surprise/SparseMountainCar-v0 surprise/SparseCartpoleSwingup-v0 \
-		surprise/SparseHalfCheetah-v0 --out runs/replay/model
+	$(COMPARE) $(MODEL_REPLAY) --env surprise/SparseMountainCar-v0 surprise/SparseHalfCheetah-v0 --out runs/replay/model
 	cp runs/replay/model/runs.csv docs/results/replay/model.csv
+	$(COMPARE) $(MODEL_REPLAY) --env surprise/SparseCartpoleSwingup-v0 --steps 750000 --out runs/replay/swingup \
+		--hyperparams vec_env_wrapper:"[]" policy_kwargs:"{'net_arch': {'pi': [32], 'vf': [64, 64]}}"
+	cp runs/replay/swingup/runs.csv docs/results/replay/swingup.csv
 
 # The same seeds with uniform replay are those of `make results`.
 replay-cheetah: .venv/installed-dev

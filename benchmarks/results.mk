@@ -21,7 +21,9 @@ results.held-out-small := $(HELD_OUT) --steps 200000 \
 	--env MountainCar-v0 FrozenLake8x8-v1 $(addprefix benchmarks.held_out:,Lock-v0 Hanoi-v0 Puck-v0)
 results.held-out-large := $(HELD_OUT) --steps 300000 \
 	--env gymnasium_robotics:PointMaze_Large-v3 minigrid:MiniGrid-DoorKey-8x8-v0
-results.dense := $(HELD_OUT) --steps 200000 --env CartPole-v1 Pendulum-v1 HalfCheetah-v5
+results.dense := $(HELD_OUT) --steps 200000 --env CartPole-v1 HalfCheetah-v5
+# With the default entry, neither arm learns this one.
+results.pendulum := $(HELD_OUT) --steps 200000 --env Pendulum-v1 --hyperparams gamma:0.9 n_epochs:10
 
 # The whole default's figures at these steps come from the longer runs above.
 results.ablation-cheetah := $(TRPO_CHEETAH) --steps 300000 --bonus auto --option without frontier
@@ -36,6 +38,10 @@ results: $(RESULT_TABLES) results-peers
 	$(ONE_THREAD) $(BIN)/python benchmarks/car_speed.py > docs/results/car-speed.csv
 	$(ONE_THREAD) $(BIN)/python benchmarks/noisy_tv.py
 	$(BIN)/python benchmarks/read_results.py
+	cp runs/results/swingup/*.png docs/results/swingup.png
+	cp runs/results/swimmer/*.png docs/results/swimmer.png
+	cp runs/results/noisy-tv-paper/*.png docs/results/noisy-tv.png
+	$(BIN)/surprise-wrappers video runs/results/swingup/runs/*_auto_seed0_* --steps 250 --out docs/results/swingup.gif
 
 $(RESULT_TABLES): results-%: .venv/installed-dev
 	$(COMPARE) $(results.$*) --out runs/results/$*
