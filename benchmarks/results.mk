@@ -8,12 +8,11 @@ HELD_OUT := --algo ppo --conf-file benchmarks.held_out
 
 results.car := $(TRPO_CAR) --bonus auto rnd icm disagreement
 results.car-trpo := $(TRPO_CAR) --bonus none surprisal learning_progress
-results.swingup := $(TRPO_SWINGUP) --bonus none auto surprisal
+results.swingup := $(TRPO_SWINGUP) --bonus none auto
 results.cheetah := $(TRPO_CHEETAH) --bonus auto
 results.cheetah-trpo := $(TRPO_CHEETAH) --bonus none surprisal learning_progress --seeds 15
 results.swimmer := --algo trpo --env surprise/SparseSwimmer-v0
 results.gather := --algo trpo --env surprise/SwimmerGather-v0 --bonus auto --seeds 3
-results.ppo := --algo ppo --env surprise/SparseCartpoleSwingup-v0 surprise/SparseHalfCheetah-v0 --bonus auto
 results.noisy-tv := $(TRPO_TV) --bonus none auto surprisal learning_progress rnd icm disagreement
 results.noisy-tv-paper := $(TRPO_TV) --bonus surprisal learning_progress --option scaling paper --eta 0.03
 
