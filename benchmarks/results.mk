@@ -6,7 +6,7 @@ TRPO_CHEETAH := --algo trpo --env surprise/SparseHalfCheetah-v0
 TRPO_TV := --algo trpo --env surprise/NoisyTV-v0
 HELD_OUT := --algo ppo --conf-file benchmarks.held_out
 
-results.car := $(TRPO_CAR) --bonus auto rnd icm disagreement
+results.car := $(TRPO_CAR) --bonus auto
 results.car-trpo := $(TRPO_CAR) --bonus none surprisal learning_progress
 results.swingup := $(TRPO_SWINGUP) --bonus none auto
 results.cheetah := $(TRPO_CHEETAH) --bonus auto
@@ -20,9 +20,11 @@ results.held-out-small := $(HELD_OUT) --steps 200000 \
 	--env MountainCar-v0 FrozenLake8x8-v1 $(addprefix benchmarks.held_out:,Lock-v0 Hanoi-v0 Puck-v0)
 results.held-out-large := $(HELD_OUT) --steps 300000 \
 	--env gymnasium_robotics:PointMaze_Large-v3 minigrid:MiniGrid-DoorKey-8x8-v0
-results.dense := $(HELD_OUT) --steps 200000 --env CartPole-v1 HalfCheetah-v5
+results.cartpole := $(HELD_OUT) --steps 200000 --env CartPole-v1
+# Seeds 0 to 4 of the next two led to the weight's rule for rewards that keep changing.
+results.dense-cheetah := $(HELD_OUT) --steps 200000 --env HalfCheetah-v5 --first-seed 5
 # With the default entry, neither arm learns this one.
-results.pendulum := $(HELD_OUT) --steps 200000 --env Pendulum-v1 --hyperparams gamma:0.9 n_epochs:10
+results.pendulum := $(HELD_OUT) --steps 200000 --env Pendulum-v1 --hyperparams gamma:0.9 n_epochs:10 --first-seed 5
 
 # The whole default's figures at these steps come from the longer runs above.
 results.ablation-cheetah := $(TRPO_CHEETAH) --steps 300000 --bonus auto --option without frontier
@@ -39,7 +41,6 @@ results: $(RESULT_TABLES) results-peers
 	$(BIN)/python benchmarks/read_results.py
 	cp runs/results/swingup/*.png docs/results/swingup.png
 	cp runs/results/swimmer/*.png docs/results/swimmer.png
-	cp runs/results/noisy-tv-paper/*.png docs/results/noisy-tv.png
 	$(BIN)/surprise-wrappers video runs/results/swingup/runs/*_auto_seed0_* --steps 250 --out docs/results/swingup.gif
 
 $(RESULT_TABLES): results-%: .venv/installed-dev

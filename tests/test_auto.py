@@ -137,6 +137,7 @@ class Paying(Sampler):
         (lambda episode, t: -2, {}, 20),
         (lambda episode, t: -2, {"extrinsic_weight": 0}, 1),
         (lambda episode, t: -2, {"without": "reward_scale"}, 1),
+        (lambda episode, t: -t, {}, 1),
         (lambda episode, t: -1e-4, {}, 1),
         (lambda episode, t: 1e-3 * (episode < 10 and t == 1), {}, 1e-3 / 2),
         (lambda episode, t: 50 * (episode < 20 and t > 3), {}, 1 / 4),

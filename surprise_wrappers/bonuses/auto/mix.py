@@ -31,7 +31,7 @@ class Auto(Surprisal):
         self.plan = np.zeros((5, layout.obs_width))
         self.plan[steps.HASH_FACTOR] = np.random.default_rng(0).integers(1, 2**24, layout.obs_width)
         self.tables = np.zeros((2, 2**steps.CELL_BITS), np.uint32)
-        self.episodes = np.zeros((num_envs, 4))
+        self.episodes = np.zeros((num_envs, 5))
         self.episodes[:, steps.NAME] = np.arange(1, num_envs + 1)
         self.tally = np.zeros(steps.FIRST_RETURNS + steps.FIRST_EPISODES)
         self.recent = np.zeros((steps.RECENT, 2), np.float32)  # novelty and cell
@@ -98,7 +98,9 @@ class Auto(Surprisal):
     def _weight(self) -> float:
         tally, without, weight = self.tally, self._settings.without, self._settings.eta
         if "reward_scale" not in without:
-            usual = tally[steps.REWARD_SIZES] / max(tally[steps.REWARDS], 1)
+            # A reward that changes on most steps guides the agent by itself, and a large bonus would only delay it.
+            flat = 2 * tally[steps.REWARD_CHANGES] <= tally[steps.REWARDS]
+            usual = flat * tally[steps.REWARD_SIZES] / max(tally[steps.REWARDS], 1)
             weight *= max(REWARD_FACTOR * usual, min(tally[steps.BEST_REWARD] or 1, 1))
         if "fade" not in without:
             weight *= 0 if self._faded() else 0.5 ** (tally[steps.SUCCESSES] / HALF_LIFE)
@@ -117,7 +119,7 @@ class Auto(Surprisal):
             1 - near,
         ]
         weight = self._weight()
-        self.tally[[steps.REWARD_SIZES, steps.REWARDS]] = 0
+        self.tally[[steps.REWARD_SIZES, steps.REWARD_CHANGES, steps.REWARDS]] = 0
         surprisal, *others = (weight * share / (math.hypot(*shares) or 1) for share in shares)
         self.weights[:], self.scales[:] = (weight, surprisal), 0
         for row, share, raw in zip(self.scales, others, [novelty, steps.frontiers(self.plan, sample)], strict=True):

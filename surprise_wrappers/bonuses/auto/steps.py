@@ -15,9 +15,9 @@ CELL_MIDDLE, CELLS_A_UNIT, HASH_FACTOR, FRONTIER_CENTRE, FRONTIER_WEIGHT = range
 # The rows of `tables`: each cell's visits up to the last fit, and the last episode that was in it.
 VISITS, VISITOR = range(2)
 # The columns of `episodes`, which has a row for each env.
-NAME, RETURN, LENGTH, SUCCEEDED = range(4)
+NAME, RETURN, LENGTH, SUCCEEDED, LAST_REWARD = range(5)
 # The places in `tally`. The first episodes' returns follow them.
-STEPS, SUCCESSES, ENDED, BAR, LONGEST, BEST_REWARD, REWARD_SIZES, REWARDS, FIRST_RETURNS = range(9)
+STEPS, SUCCESSES, ENDED, BAR, LONGEST, BEST_REWARD, REWARD_SIZES, REWARD_CHANGES, REWARDS, FIRST_RETURNS = range(10)
 
 
 @compiled
@@ -90,6 +90,8 @@ def _judge(tally: np.ndarray, episode: np.ndarray, reward: float, done: bool) ->
     """An episode succeeds once its return is positive, or if it ends above the first episodes' median."""
     tally[REWARDS] += 1
     tally[REWARD_SIZES] += abs(reward)
+    tally[REWARD_CHANGES] += reward != episode[LAST_REWARD]
+    episode[LAST_REWARD] = reward
     tally[BEST_REWARD], tally[LONGEST] = max(tally[BEST_REWARD], reward), max(tally[LONGEST], episode[LENGTH])
     if not episode[SUCCEEDED] and episode[RETURN] > (tally[BAR] if done else 0):
         tally[SUCCESSES] += 1
