@@ -31,6 +31,7 @@ results.ablation-cheetah := $(TRPO_CHEETAH) --steps 300000 --bonus auto --option
 results.ablation-swingup := $(TRPO_SWINGUP) --steps 300000 --bonus auto --option without surprisal novelty
 results.ablation-tv := $(TRPO_TV) --bonus auto --option without novelty fade
 results.ablation-cost := $(HELD_OUT) --env MountainCar-v0 --steps 200000 --bonus auto --option without reward_scale
+results.ablation-hanoi := $(HELD_OUT) --env benchmarks.held_out:Hanoi-v0 --steps 200000 --bonus auto --option without novelty
 
 RESULT_TABLES := $(subst .,-,$(filter results.%,$(.VARIABLES)))
 .PHONY: results results-peers $(RESULT_TABLES)
