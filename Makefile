@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 ONE_THREAD := OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
-FULL_MEMORY := --envs 1 --env playback-128 --transitions 100000 --fill
+FULL_MEMORY := --bonus surprisal --envs 1 --env playback-128 --transitions 100000 --fill
 
 .PHONY: demo test benchmark gpu playroom
 
@@ -23,8 +23,8 @@ benchmark: .peer/installed
 	$(ONE_THREAD) $(BIN)/python benchmarks/crossover.py
 	$(ONE_THREAD) $(BIN)/python benchmarks/tasks.py
 	$(ONE_THREAD) $(BIN)/python benchmarks/endurance.py
-	$(ONE_THREAD) $(BIN)/python benchmarks/ppo_overhead.py
-	$(BIN)/python benchmarks/ppo_overhead.py
+	$(ONE_THREAD) $(BIN)/python benchmarks/ppo_overhead.py --bonus surprisal
+	$(BIN)/python benchmarks/ppo_overhead.py --bonus surprisal
 	$(ONE_THREAD) $(BIN)/python benchmarks/ppo_overhead.py --envs 1 --env CartPole-v1 --bonus learning_progress
 	$(ONE_THREAD) $(BIN)/python benchmarks/ppo_overhead.py $(FULL_MEMORY)
 	$(BIN)/python benchmarks/ppo_overhead.py $(FULL_MEMORY)

@@ -1,4 +1,4 @@
-"""What the paper's preset costs per transition at 10 envs, beside the default and RLeXplore's RND."""
+"""What the paper's preset costs per transition at 10 envs, beside our surprisal and RLeXplore's RND."""
 
 import time
 
@@ -11,7 +11,7 @@ ARMS = {
     "Paper": {"preset": "paper"},
     "Fisher subsample 0.1": {"preset": "paper", "fisher_subsample": 0.1},
     "Paper, with Adam": {"preset": "paper", "fit": "adam"},
-    "Default": {},
+    "Our surprisal": {"bonus": "surprisal"},
 }
 
 if __name__ == "__main__":
