@@ -23,6 +23,7 @@ benchmark: .peer/installed
 	$(ONE_THREAD) $(BIN)/python benchmarks/crossover.py
 	$(ONE_THREAD) $(BIN)/python benchmarks/tasks.py
 	$(ONE_THREAD) $(BIN)/python benchmarks/endurance.py
+	$(ONE_THREAD) $(BIN)/python benchmarks/ppo_overhead.py --env CartPole-v1 playback-128 --transitions 30720
 	$(ONE_THREAD) $(BIN)/python benchmarks/ppo_overhead.py --bonus surprisal
 	$(BIN)/python benchmarks/ppo_overhead.py --bonus surprisal
 	$(ONE_THREAD) $(BIN)/python benchmarks/ppo_overhead.py --envs 1 --env CartPole-v1 --bonus learning_progress
