@@ -10,14 +10,19 @@ import surprise_envs  # noqa: F401
 
 if TYPE_CHECKING:
     from surprise_wrappers import vector
-    from surprise_wrappers.callback import IntrinsicRewardCallback
+    from surprise_wrappers.bonuses.base import Bonus
     from surprise_wrappers.replay.buffer import PrioritizedReplayBuffer
     from surprise_wrappers.replay.callback import PrioritizedReplayCallback
+    from surprise_wrappers.reward import IntrinsicReward
     from surprise_wrappers.skills.learner import OptionLearner
+    from surprise_wrappers.wrappers.callback import IntrinsicRewardCallback
     from surprise_wrappers.wrappers.single import IntrinsicRewardWrapper
     from surprise_wrappers.wrappers.vec_env import VecIntrinsicRewardWrapper
 
+__version__ = "0.2.0"
 __all__ = [
+    "Bonus",
+    "IntrinsicReward",
     "IntrinsicRewardCallback",
     "IntrinsicRewardWrapper",
     "OptionLearner",
@@ -29,7 +34,9 @@ __all__ = [
 
 # Exports load on first use, because importing torch and SB3 takes over a second.
 _HOMES = {
-    "IntrinsicRewardCallback": "callback",
+    "Bonus": "bonuses.base",
+    "IntrinsicReward": "reward",
+    "IntrinsicRewardCallback": "wrappers.callback",
     "IntrinsicRewardWrapper": "wrappers.single",
     "OptionLearner": "skills.learner",
     "PrioritizedReplayBuffer": "replay.buffer",

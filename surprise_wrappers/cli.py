@@ -7,6 +7,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from surprise_wrappers import __version__
+
 
 def count(text: str) -> int:
     """A whole number as people type it: 200000, 200_000 or 2e5."""
@@ -38,6 +40,10 @@ def _compare(args: argparse.Namespace) -> int:
         except yaml.YAMLError as error:
             raise ValueError(f"Cannot read the values of --option {name}: {error}") from None
     given = {name: value for name, value in vars(args).items() if name not in ("action", "eta", "option")}
+    try:
+        given["bonus"] = [yaml.safe_load(text) if text.lstrip().startswith("{") else text for text in args.bonus]
+    except yaml.YAMLError as error:
+        raise ValueError(f'Cannot read --bonus. Quote a mix, as in "{{surprisal: 1, rnd: 0.5}}". {error}') from None
     given["hyperparams"] = dict(args.hyperparams)
     return int(bool(compare(**given, options=options).failures))
 
@@ -81,6 +87,7 @@ def _playroom(args: argparse.Namespace) -> int:
 
 def _parser(command: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("surprise-wrappers", description="Surprise bonuses for Stable-Baselines3.")
+    parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     about = "Train with and without a bonus on several seeds, and report whether it helps."
@@ -93,7 +100,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
         "--bonus",
         nargs="+",
         default=["none", "auto"],
-        help="none, auto, surprisal, learning_progress, or another that docs/usage.md lists (default: none auto)",
+        help='none, a name such as auto, module:Name, or a mix such as "{surprisal: 1, rnd: 0.5}" (default: none auto)',
     )
     add("--out", required=True, help="the folder for runs and report; finished runs in it are reused")
     add("--seeds", type=count, default=5, help="how many seeds for each arm (default: 5)")

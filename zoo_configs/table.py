@@ -6,6 +6,7 @@ from typing import Any
 Entry = dict[str, Any]
 
 CALLBACK = "surprise_wrappers.IntrinsicRewardCallback"
+AS_FLOAT = "surprise_envs.sb3.VecAsFloat"
 
 _SHARED: Entry = {
     "n_envs": 10,
@@ -56,6 +57,8 @@ def entry_for(algorithm: str, env_id: str) -> Entry:
             "gae_lambda": gae_lambda,
             "policy_kwargs": {"net_arch": {"pi": layers, "vf": [64, 64]}},
         }
+    if algorithm in _AGENTS and (env_id not in _TASKS or env_id == "default"):  # our tasks' Boxes are floats already
+        entry["vec_env_wrapper"] = [AS_FLOAT]
     if env_id == SWINGUP:  # the angle itself grows with every turn of the pole
         entry["vec_env_wrapper"] = [{"surprise_envs.sb3.VecCosSin": {"index": 2}}]
     if env_id == GATHER and algorithm in _AGENTS:  # its runs are long, and wide batches of envs are quicker

@@ -1,6 +1,7 @@
-"""The native vector envs as Stable-Baselines3 VecEnvs, and the zoo configs' view of the swing-up."""
+"""The native vector envs as Stable-Baselines3 VecEnvs, and the zoo configs' views of observations."""
 
 import time
+from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +9,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.preprocessing import is_image_space
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
@@ -90,7 +92,24 @@ class NativeVecEnv(VecEnv):
         return f"A NativeVecEnv has no single envs on which to reach {name!r}. Use SB3's make_vec_env."
 
 
-class VecCosSin(VecEnvWrapper):
+class _VecConvert(VecEnvWrapper):
+    """Passes every observation through ``_convert``."""
+
+    @abstractmethod
+    def _convert(self, obs: Any) -> Any: ...
+
+    def reset(self) -> Any:
+        return self._convert(self.venv.reset())
+
+    def step_wait(self) -> VecEnvStepReturn:
+        obs, rewards, dones, infos = self.venv.step_wait()
+        for i in np.flatnonzero(dones):
+            if (last := infos[i].get("terminal_observation")) is not None:
+                infos[i]["terminal_observation"] = self._convert(last)
+        return self._convert(obs), rewards, dones, infos
+
+
+class VecCosSin(_VecConvert):
     """Replaces the angle at ``index`` of a vector observation with its cosine, and appends its sine."""
 
     def __init__(self, venv: VecEnv, index: int) -> None:
@@ -106,11 +125,35 @@ class VecCosSin(VecEnvWrapper):
         converted[..., self._index] = np.cos(angle)
         return converted
 
-    def reset(self) -> np.ndarray:
-        return self._convert(self.venv.reset())
 
-    def step_wait(self) -> VecEnvStepReturn:
-        obs, rewards, dones, infos = self.venv.step_wait()
-        for i in dones.nonzero()[0]:
-            infos[i]["terminal_observation"] = self._convert(infos[i]["terminal_observation"])
-        return self._convert(obs), rewards, dones, infos
+def suits_a_cnn(space: gym.Space) -> bool:
+    """SB3's CnnPolicy takes images of at least 36x36."""
+    return is_image_space(space) and sorted(space.shape or ())[1] >= 36
+
+
+def _as_float(space: gym.Space) -> gym.Space:
+    if not isinstance(space, gym.spaces.Box) or space.dtype == np.float32 or suits_a_cnn(space):
+        return space
+    if space.dtype == np.float64 and np.abs([space.low, space.high]).max() > 2**16:
+        return space  # it may hold small changes beside a large offset
+    return gym.spaces.Box(space.low.astype(np.float32), space.high.astype(np.float32))
+
+
+class VecAsFloat(_VecConvert):
+    """Gives each Box observation as float32, in a Dict too, so that the same numbers give the same run in any dtype.
+
+    VecNormalize keeps an integer Box's dtype, and SB3 then cuts the normalised values back to integers. Images for a
+    CnnPolicy stay as they are, and so does float64 with wide bounds.
+    """
+
+    def __init__(self, venv: VecEnv) -> None:
+        space = venv.observation_space
+        parts: dict[Any, gym.Space] = dict(space.spaces) if isinstance(space, gym.spaces.Dict) else {None: space}
+        floats = {key: _as_float(part) for key, part in parts.items()}
+        self._converted = [key for key in parts if floats[key] is not parts[key]]
+        super().__init__(venv, floats[None] if None in floats else gym.spaces.Dict(list(floats.items())))
+
+    def _convert(self, obs: Any) -> Any:
+        if self._converted == [None]:
+            return np.asarray(obs, np.float32)
+        return {**obs, **{key: np.asarray(obs[key], np.float32) for key in self._converted}} if self._converted else obs

@@ -1,73 +1,108 @@
 """What a bonus is."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from typing import Protocol, runtime_checkable
+from surprise_wrappers.encoding.transitions import Transitions
+from surprise_wrappers.models.context import Context
+from surprise_wrappers.models.history import History
+from surprise_wrappers.support.arrays import Array
+from surprise_wrappers.support.state import Stateful
 
-import numpy as np
-
-from surprise_wrappers.dynamics.arrays import Array
-from surprise_wrappers.dynamics.form import Layers, Widths
-from surprise_wrappers.dynamics.model import DynamicsModel
-from surprise_wrappers.dynamics.parts import Parts
-from surprise_wrappers.transitions import Transitions
+MODEL_OPTIONS = "replay", "networks", "target", "fit"
 
 
-@runtime_checkable
-class Bonus(Protocol):
-    """A raw value for each transition. Any object with these members can be passed as ``bonus=``."""
+class Bonus(Stateful):
+    """A value for each transition. Subclass it, write ``score``, and override whatever else the bonus needs.
 
-    lag: int
-    """How many fits back it asks the model for surprisals."""
+    Each step calls ``score``, ``follow`` and ``learn``, and then ``reset`` if an episode ended. Every ``train_freq``
+    transitions, ``fit`` comes last. Name what is learned in ``saved`` and ``per_env``, so that a run can resume.
 
-    centred: bool
-    """Whether its values are centred and scaled before ``eta`` multiplies them, or paid as they are."""
+    >>> from surprise_wrappers import IntrinsicReward
+    >>> from gymnasium.spaces import Box
+    >>> class Speed(Bonus):
+    ...     centred = False
+    ...     def score(self, batch):
+    ...         return abs(batch.next_obs - batch.obs).sum(1)
+    >>> reward = IntrinsicReward(Box(-9, 9, (2,)), Box(-1, 1, (1,)), bonus=Speed(), eta=0.5)
+    >>> reward.score([[0, 0]], [[1]], [[1, 2]])
+    array([1.5], dtype=float32)
+    """
 
-    def __call__(self, batch: Transitions, model: DynamicsModel) -> np.ndarray:
-        """Return an array of shape (n,)."""
-        ...
+    context: Context
+    """The spaces, options, device, generator and dynamics model. It is there from ``setup`` on."""
 
-
-class OwnNetworks(ABC):
-    """A baseline whose networks the core fits, stores and runs in place of the dynamics model."""
-
-    lag = 0
     centred = True
+    """Whether the values are standardised before ``eta`` multiplies them. If so, nothing is paid before the first fit."""
 
-    @abstractmethod
-    def ends(self, widths: Widths) -> list[tuple[int, int]]:
-        """Each network's inputs and outputs. Its hidden layers are ``net_arch``."""
+    rescored = False
+    """Whether the scale comes from scoring stored transitions again after each fit, and not from the values that were
+    paid. Set it if ``fit`` changes the values, and they depend on nothing but the flat ``obs``, ``actions`` and
+    ``next_obs``."""
 
-    @abstractmethod
-    def value(self, parts: Parts, layers: Layers, rows: Array) -> Array:
-        """The raw bonus, of shape (n,)."""
+    smallest_deviation = 1e-9
+    """Values that vary less than this are not magnified further."""
 
-    def loss(self, parts: Parts, layers: Layers, rows: Array) -> Array:
-        """Of shape (n,). It only ever runs in torch."""
-        return self.value(parts, layers, rows)
+    active = True
+    """While it is False, the bonus is not scored and has no share in a mix. It is read after each fit and load."""
 
-    def __call__(self, batch: Transitions, model: DynamicsModel) -> np.ndarray:
-        return model.measure(self.value, batch, lags=[0])[0]
-
-
-class StandaloneBonus(ABC):
-    """A bonus that learns from each step by itself. The core then keeps no model and no memory."""
+    uses_model = False
+    """Whether ``context.model`` is fitted for it. If so, it is not scored before that."""
 
     lag = 0
-    centred = False
+    """How many fits back it asks that model."""
 
-    @abstractmethod
-    def score(self, batch: Transitions) -> np.ndarray:
-        """Return an array of shape (n,), and change nothing."""
+    uses_memory = True
+    """Whether transitions are kept for ``fit``."""
 
-    @abstractmethod
-    def observe(self, batch: Transitions) -> None:
-        """Learn from transitions that have been scored."""
+    uses_raw_obs = False
+    """Whether a step's batch has ``raw_obs`` and ``raw_next_obs``."""
 
-    @abstractmethod
-    def arrays(self) -> dict[str, np.ndarray]:
-        """All that it has learned."""
+    takes_tensors = False
+    """Whether it can also take batches of tensors on a GPU. Otherwise it always gets NumPy arrays."""
 
-    @abstractmethod
-    def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
-        """Take up what ``arrays`` gave."""
+    protected = True
+    """Whether it gets a copy of each batch, which it may keep or change, and runs with torch's generators seeded and
+    put back afterwards, and with gradients in ``learn`` and ``fit`` alone. That costs tens of microseconds a step."""
+
+    default_eta: float | None = None
+    """Takes the place of ``eta``'s default."""
+
+    def setup(self) -> None:
+        """Make a fresh state: networks on ``context.device``, and arrays. Raise ValueError if the env does not suit.
+
+        It is called at construction, on the CPU, and again when the seed or the device is known and before a load.
+        """
+
+    def score(self, batch: Transitions) -> Array:
+        """Return n values, and change nothing."""
+        raise NotImplementedError(f"{type(self).__name__} needs a method score(self, batch).")
+
+    def follow(self, batch: Transitions) -> None:
+        """Move each env's episode on by a step that has been scored. It is called while frozen too."""
+
+    def reset(self, ended: Array) -> None:
+        """New episodes begin where ``ended``, a mask of shape (num_envs,), is True."""
+
+    def learn(self, batch: Transitions) -> None:
+        """Learn from a step that has been scored."""
+
+    def fit(self, history: History) -> None:
+        """Learn from the stored transitions."""
+
+    def figures(self) -> dict[str, float]:
+        """What the callback logs under ``intrinsic/``."""
+        return {}
+
+    def unused_options(self) -> set[str]:
+        """The options that have no effect on it, and are refused."""
+        return set() if self.uses_model else set(MODEL_OPTIONS)
+
+    def describe(self) -> str:
+        """A saved state opens only in a bonus that gives the same text."""
+        return type(self).__name__
+
+
+class ArrayBonus(Bonus):
+    """The settings of a bonus that only reads its batches, draws from no global generator, and takes tensors too."""
+
+    takes_tensors = True
+    protected = False
+    smallest_deviation = 0.01  # so that the rounding noise of a model with nothing left to learn is not paid in full

@@ -2,31 +2,33 @@
 
 import torch
 
-from surprise_wrappers.bonuses.base import OwnNetworks
-from surprise_wrappers.dynamics.arrays import Array
-from surprise_wrappers.dynamics.form import Layers, Widths
-from surprise_wrappers.dynamics.parts import Parts
+from surprise_wrappers.bonuses.network_bonus import NetworkBonus
+from surprise_wrappers.encoding.transitions import Transitions
+from surprise_wrappers.models.features import Features
+from surprise_wrappers.models.networks import Networks, mean_squared_error
+from surprise_wrappers.support.arrays import Array, join
 
-MEMBERS = 5
+MEMBERS = [f"member_{index}" for index in range(5)]
 
 
-class Disagreement(OwnNetworks):
+class Disagreement(NetworkBonus):
     """The variance of five models' predictions of s', each fitted to its own four fifths of every minibatch."""
 
-    def ends(self, widths: Widths) -> list[tuple[int, int]]:
-        return [(widths.obs + widths.action, widths.obs)] * MEMBERS
+    def setup(self) -> None:
+        self.features = features = Features(self.context.layout)
+        shape = features.obs_width + features.action_width, features.obs_width
+        self.networks = Networks(self.context, (), **dict.fromkeys(MEMBERS, shape))
 
-    def _predictions(self, parts: Parts, layers: Layers, rows: Array) -> list[Array]:
-        inputs = parts.inputs(rows)
-        return [parts.network(member, inputs) for member in parts.networks(layers)]
+    def _predictions(self, batch: Transitions) -> list[Array]:
+        inputs = self.features.inputs(batch)
+        return [getattr(self.networks, member)(inputs) for member in MEMBERS]
 
-    def value(self, parts: Parts, layers: Layers, rows: Array) -> Array:
-        predictions = self._predictions(parts, layers, rows)
-        mean = sum(predictions[1:], predictions[0]) / MEMBERS
-        squares = [parts.mean_square(each - mean, parts.widths.obs) for each in predictions]
-        return sum(squares[1:], squares[0]) / MEMBERS
+    def score(self, batch: Transitions) -> Array:
+        first, *others = predictions = self._predictions(batch)
+        mean = sum(others, first) / len(MEMBERS)
+        return mean_squared_error(join(predictions), join([mean] * len(MEMBERS)))
 
-    def loss(self, parts: Parts, layers: Layers, rows: Array) -> Array:
-        errors = (torch.stack(self._predictions(parts, layers, rows)) - parts.next_obs(rows)).square().mean(2)
-        members, places = (torch.arange(count, device=rows.device) for count in errors.shape)
-        return (errors * (places % MEMBERS != members[:, None])).mean(0)
+    def loss(self, batch: Transitions) -> torch.Tensor:
+        errors = (torch.stack(self._predictions(batch)) - self.features.next_obs(batch)).square().mean(2)
+        members, places = (torch.arange(count, device=errors.device) for count in errors.shape)
+        return (errors * (places % len(MEMBERS) != members[:, None])).mean(0)

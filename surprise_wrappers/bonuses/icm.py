@@ -1,33 +1,40 @@
 """Pathak, Agrawal, Efros and Darrell 2017, the intrinsic curiosity module (arXiv:1705.05363): a baseline."""
 
-from surprise_wrappers.bonuses.base import OwnNetworks
-from surprise_wrappers.dynamics.arrays import Array
-from surprise_wrappers.dynamics.form import Layers, Widths
-from surprise_wrappers.dynamics.parts import Parts
+import torch
 
-FEATURES = 32
+from surprise_wrappers.bonuses.network_bonus import NetworkBonus
+from surprise_wrappers.encoding.transitions import Transitions
+from surprise_wrappers.models.features import Features
+from surprise_wrappers.models.networks import Networks, mean_squared_error
+from surprise_wrappers.support.arrays import Array, join
+
+CODE = 32
 FORWARD_SHARE = 0.2  # of the loss
 
 
-class ICM(OwnNetworks):
-    """The squared error in predicting the features of s'. Only telling the action from s and s' shapes those."""
+class ICM(NetworkBonus):
+    """The squared error in predicting a code of s'. Only telling the action from s and s' shapes that code."""
 
-    def ends(self, widths: Widths) -> list[tuple[int, int]]:
-        return [(widths.obs, FEATURES), (FEATURES + widths.action, FEATURES), (2 * FEATURES, widths.action)]
+    def setup(self) -> None:
+        self.features = Features(self.context.layout)
+        obs, action = self.features.obs_width, self.features.action_width
+        self.networks = Networks(
+            self.context, encoder=(obs, CODE), forward=(CODE + action, CODE), inverse=(2 * CODE, action)
+        )
 
-    def _features_and_error(self, parts: Parts, layers: Layers, rows: Array) -> tuple[Array, Array, Array]:
-        (encoder, forward, _), ops = parts.networks(layers), parts.ops
-        before, after = parts.network(encoder, parts.obs(rows)), parts.network(encoder, parts.next_obs(rows))
-        predicted = parts.network(forward, ops.join(ops.constant(before), parts.actions(rows)))
-        return before, after, parts.mean_square(predicted - ops.constant(after), FEATURES)
+    def _encoded(self, batch: Transitions) -> tuple[Array, Array, Array]:
+        features, encoder = self.features, self.networks.encoder
+        return encoder(features.obs(batch)), features.actions(batch), encoder(features.next_obs(batch))
 
-    def value(self, parts: Parts, layers: Layers, rows: Array) -> Array:
-        return self._features_and_error(parts, layers, rows)[2]
+    def _error(self, before: Array, actions: Array, after: Array) -> Array:
+        return mean_squared_error(self.networks.forward(join([before, actions])), after)
 
-    def loss(self, parts: Parts, layers: Layers, rows: Array) -> Array:
-        before, after, error = self._features_and_error(parts, layers, rows)
-        guesses = parts.network(parts.networks(layers)[2], parts.ops.join(before, after))
-        sizes = [parts.widths.action - sum(parts.layout.action_classes), *sorted(parts.layout.action_classes)]
-        (guess, real), *classes = zip(guesses.split(sizes, 1), parts.actions(rows).split(sizes, 1), strict=True)
+    def score(self, batch: Transitions) -> Array:
+        return self._error(*self._encoded(batch))
+
+    def loss(self, batch: Transitions) -> torch.Tensor:
+        (before, actions, after), counts = self._encoded(batch), sorted(batch.layout.action_classes)
+        sizes, guesses = [actions.shape[1] - sum(counts), *counts], self.networks.inverse(join([before, after]))
+        (guess, real), *classes = zip(guesses.split(sizes, 1), actions.split(sizes, 1), strict=True)
         inverse = (guess - real).square().sum(1) - sum((logits.log_softmax(1) * hot).sum(1) for logits, hot in classes)
-        return FORWARD_SHARE * error + (1 - FORWARD_SHARE) * inverse
+        return FORWARD_SHARE * self._error(before.detach(), actions, after.detach()) + (1 - FORWARD_SHARE) * inverse

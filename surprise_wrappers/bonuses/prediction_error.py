@@ -1,16 +1,14 @@
 """Achiam and Sastry 2017 (arXiv:1703.01732), equation 12: a baseline."""
 
-import numpy as np
+from surprise_wrappers.bonuses.base import ArrayBonus
+from surprise_wrappers.encoding.transitions import Transitions
+from surprise_wrappers.support.arrays import Array
 
-from surprise_wrappers.dynamics.model import DynamicsModel
-from surprise_wrappers.transitions import Transitions
 
-
-class PredictionError:
+class PredictionError(ArrayBonus):
     """The Euclidean distance from s' to the model's mean, not squared."""
 
-    lag = 0
-    centred = True
+    uses_model = rescored = True
 
-    def __call__(self, batch: Transitions, model: DynamicsModel) -> np.ndarray:
-        return model.prediction_errors(batch)[0]
+    def score(self, batch: Transitions) -> Array:
+        return self.context.model.prediction_error(batch)

@@ -1,20 +1,22 @@
 """Burda, Edwards, Storkey and Klimov 2018, random network distillation (arXiv:1810.12894): a baseline."""
 
-from surprise_wrappers.bonuses.base import OwnNetworks
-from surprise_wrappers.dynamics.arrays import Array
-from surprise_wrappers.dynamics.form import Layers, Widths
-from surprise_wrappers.dynamics.parts import Parts
+from surprise_wrappers.bonuses.network_bonus import NetworkBonus
+from surprise_wrappers.encoding.transitions import Transitions
+from surprise_wrappers.models.features import Features
+from surprise_wrappers.models.networks import Networks, mean_squared_error
+from surprise_wrappers.support.arrays import Array
 
-FEATURES = 64
+OUTPUTS = 64
 
 
-class RND(OwnNetworks):
+class RND(NetworkBonus):
     """The squared error of one network in predicting what a fixed, random one makes of s'."""
 
-    def ends(self, widths: Widths) -> list[tuple[int, int]]:
-        return [(widths.obs, FEATURES)] * 2
+    def setup(self) -> None:
+        self.features = Features(self.context.layout)
+        shape = self.features.obs_width, OUTPUTS
+        self.networks = Networks(self.context, predictor=shape, target=shape, fixed=("target",))
 
-    def value(self, parts: Parts, layers: Layers, rows: Array) -> Array:
-        (predictor, target), next_obs = parts.networks(layers), parts.next_obs(rows)
-        error = parts.network(predictor, next_obs) - parts.ops.constant(parts.network(target, next_obs))
-        return parts.mean_square(error, FEATURES)
+    def score(self, batch: Transitions) -> Array:
+        next_obs = self.features.next_obs(batch)
+        return mean_squared_error(self.networks.predictor(next_obs), self.networks.target(next_obs))

@@ -1,16 +1,14 @@
 """Achiam and Sastry 2017 (arXiv:1703.01732), equation 5."""
 
-import numpy as np
+from surprise_wrappers.bonuses.base import ArrayBonus
+from surprise_wrappers.encoding.transitions import Transitions
+from surprise_wrappers.support.arrays import Array
 
-from surprise_wrappers.dynamics.model import DynamicsModel
-from surprise_wrappers.transitions import Transitions
 
-
-class Surprisal:
+class Surprisal(ArrayBonus):
     """-log P_t(s'|s, a)."""
 
-    lag = 0
-    centred = True
+    uses_model = rescored = True
 
-    def __call__(self, batch: Transitions, model: DynamicsModel) -> np.ndarray:
-        return model.surprisals(batch)[0]
+    def score(self, batch: Transitions) -> Array:
+        return self.context.model.surprisal(batch)

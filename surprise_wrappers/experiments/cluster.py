@@ -4,10 +4,12 @@ import importlib
 import logging
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from surprise_wrappers.experiments.arms import bonus_modules
 from surprise_wrappers.experiments.job import Files, Job, Runner, Watcher
 from surprise_wrappers.experiments.train import WORKER_ENV, train
 
@@ -15,8 +17,9 @@ RETRIES = 3  # after a worker or a node dies; an exception in the run itself is 
 
 
 def _local_code(jobs: Sequence[Job]) -> list[str]:
-    """The env modules and packages that live in the working folder, which the nodes cannot have."""
+    """The modules and packages of envs and bonuses that live in the working folder, which the nodes cannot have."""
     names = {job.module for job in jobs} | {job.spec.entry_point for job in jobs}
+    names |= {module for job in jobs for module in bonus_modules(job.hyperparams)}
     paths = set()
     for top in {name.replace(":", ".").split(".")[0] for name in names if isinstance(name, str)}:
         module = importlib.import_module(top)
@@ -34,11 +37,16 @@ class RayRunner(Runner):
             )
         if address in ("", "local"):
             raise ValueError("Give the address of a running Ray cluster, or none to run on this machine.")
+        if not gpus_per_run and any(job.device not in ("auto", "cpu") for job in jobs):
+            raise ValueError("A run on the cluster gets a GPU only if it asks for one. Add --gpus-per-run.")
         import ray
 
         self._ray = ray
         code = _local_code(jobs)
-        ray.init(address, runtime_env={"env_vars": WORKER_ENV, "py_modules": code or None}, logging_level=logging.ERROR)
+        # Ray leaves a node's GPUs visible to a task that asked for none.
+        variables = WORKER_ENV if gpus_per_run else WORKER_ENV | {"CUDA_VISIBLE_DEVICES": ""}
+        ray.init(address, runtime_env={"env_vars": variables, "py_modules": code or None}, logging_level=logging.ERROR)
+        self._gpus_per_run = gpus_per_run
         largest = max(node["Resources"].get("GPU", 0) for node in ray.nodes() if node["Alive"])
         if not 0 <= gpus_per_run <= largest:
             self.close()
@@ -46,7 +54,8 @@ class RayRunner(Runner):
         self._train: Any = ray.remote(num_cpus=1, num_gpus=gpus_per_run, max_retries=RETRIES)(train)
 
     def run(self, jobs: Sequence[Job], rehearse: bool, watch: Watcher) -> Iterator[tuple[Job, Files | BaseException]]:
-        pending = {self._train.remote(job, rehearse): job for job in jobs}
+        sent = (job if self._gpus_per_run else replace(job, device="cpu") for job in jobs)
+        pending = {self._train.remote(each, rehearse): job for each, job in zip(sent, jobs, strict=True)}
         while pending:
             (ready,), _ = self._ray.wait(list(pending))
             try:

@@ -14,6 +14,7 @@ from rich.markup import escape
 from rich.progress import Progress, TaskID
 
 from surprise_wrappers.experiments import report, statistics
+from surprise_wrappers.experiments.arms import Bonus
 from surprise_wrappers.experiments.cluster import RayRunner
 from surprise_wrappers.experiments.job import NO_BONUS, Job, Runner, RunStore
 from surprise_wrappers.experiments.local import LocalRunner
@@ -74,7 +75,7 @@ def _train(runner: Runner, jobs: Sequence[Job], store: RunStore, console: Consol
 def compare(
     env: str | Sequence[str],
     algo: str | Sequence[str] = "ppo",
-    bonus: str | Sequence[str] = (NO_BONUS, "auto"),
+    bonus: Bonus | Sequence[Bonus] = (NO_BONUS, "auto"),
     *,
     out: str | os.PathLike[str],
     seeds: int = 5,

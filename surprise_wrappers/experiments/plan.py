@@ -21,12 +21,15 @@ import yaml
 from gymnasium.envs.registration import EnvSpec
 from rl_zoo3.exp_manager import ExperimentManager
 from rl_zoo3.utils import ALGOS
+from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.preprocessing import is_image_space
+from surprise_envs import NAMESPACE
+from surprise_envs.sb3 import suits_a_cnn
 
-from surprise_wrappers.bonuses import BONUSES, check_bonus
-from surprise_wrappers.config import Settings, suggestion
-from surprise_wrappers.experiments.job import NO_BONUS, Job
-from zoo_configs.table import CALLBACK, Entry, entry_for
+from surprise_wrappers.experiments.arms import Bonus, arms, bonus_modules, take_bonus_out
+from surprise_wrappers.experiments.job import Job
+from surprise_wrappers.support.parsing import suggestion
+from zoo_configs.table import AS_FLOAT, CALLBACK, Entry, entry_for
 
 ALGORITHMS = sorted(ALGOS.keys() - {"ars"})  # ARS does not step its env through a callback
 MOST_RUNS = 10_000
@@ -56,11 +59,22 @@ def _table_entry(spec: EnvSpec, algo: str) -> Entry:
             f"SB3's policies cannot take the observations of {spec.id}. Give a conf file whose env_wrapper "
             "converts them, such as gymnasium.wrappers.FlattenObservation or minigrid.wrappers.FlatObsWrapper."
         )
-    kind = "MultiInput" if isinstance(space, gym.spaces.Dict) else "Cnn" if is_image_space(space) else "Mlp"
+    kind = "MultiInput" if isinstance(space, gym.spaces.Dict) else "Cnn" if suits_a_cnn(space) else "Mlp"
     entry["policy"] = kind + ("LstmPolicy" if algo == "ppo_lstm" else "Policy")
     if kind != "Mlp" or not isinstance(space, gym.spaces.Box):
         entry.pop("normalize", None)
+    if any(is_image_space(part) and not suits_a_cnn(part) for part in parts):  # SB3 would give it to a CNN
+        entry["vec_env_wrapper"] = [AS_FLOAT]
     return entry
+
+
+def _keep_integers_from_normalising(entry: Entry, spec: EnvSpec, algo: str) -> None:
+    """An on-policy agent would cut the normalised values back to integers, in the arm with no bonus too."""
+    wrappers = entry.get("vec_env_wrapper") or []
+    wrappers = wrappers if isinstance(wrappers, list) else [wrappers]
+    at_risk = issubclass(ALGOS[algo], OnPolicyAlgorithm) and (spec.namespace != NAMESPACE or "env_wrapper" in entry)
+    if at_risk and entry.get("normalize") and AS_FLOAT not in wrappers:
+        entry["vec_env_wrapper"] = [*wrappers, AS_FLOAT]
 
 
 def _users_entry(spec: EnvSpec, algo: str, conf_file: str) -> Entry:
@@ -70,44 +84,6 @@ def _users_entry(spec: EnvSpec, algo: str, conf_file: str) -> Entry:
             return dict(manager.read_hyperparameters()[0])
     except (OSError, ImportError, LookupError, AttributeError, yaml.YAMLError) as error:
         raise ValueError(f"Cannot read the zoo config {conf_file!r}: {error}") from None
-
-
-def _take_bonus_out(entry: Entry) -> dict[str, Any]:
-    """Remove our callback from a zoo entry, and return the options that it had."""
-    callbacks = entry.get("callback") or []
-    entry["callback"] = []
-    options: dict[str, Any] = {}
-    for callback in callbacks if isinstance(callbacks, list) else [callbacks]:
-        name, given = next(iter(callback.items())) if isinstance(callback, dict) else (callback, {})
-        if str(name).endswith(".IntrinsicRewardCallback"):
-            options = given or {}
-        else:
-            entry["callback"].append(callback)
-    return options
-
-
-def _arms(bonuses: Sequence[str], options: Mapping[str, Sequence[Any]], base: Mapping[str, Any]) -> dict[str, Any]:
-    """Each arm's name and its checked wrapper options, which are None for the arm with no bonus."""
-    for name in options.keys() & {"bonus", "device", "seed"}:
-        raise ValueError(f"{name} is an argument of compare itself, so it cannot be one of the options.")
-    arms: dict[str, Any] = {}
-    for bonus, values in itertools.product(bonuses, itertools.product(*options.values())):
-        if bonus not in (NO_BONUS, *BONUSES):
-            raise ValueError(f"Unknown bonus {bonus!r}. {suggestion(str(bonus), [NO_BONUS, *BONUSES])}")
-        chosen = {**base, **dict(zip(options, values, strict=True)), "device": "auto"}
-        settings = Settings.parse({**chosen, "bonus": bonus})
-        if bonus == NO_BONUS:
-            arms[bonus] = None
-            continue
-        if "learning_progress" in bonuses and bonus != "learning_progress":
-            settings = settings.model_copy(update={"lag": 1})  # the lag is meant for the other arm
-        check_bonus(settings)
-        resolved = settings.model_dump(mode="json")
-        varied = [
-            name for name in options if len(options[name]) > 1 and (name != "lag" or bonus == "learning_progress")
-        ]
-        arms[" ".join([bonus, *(f"{name}={resolved[name]}" for name in varied)])] = resolved
-    return arms
 
 
 def _source(module: str | None) -> str:
@@ -151,7 +127,7 @@ def slug(text: str) -> str:
 def plan(
     envs: Sequence[str],
     algos: Sequence[str],
-    bonuses: Sequence[str],
+    bonuses: Sequence[Bonus],
     options: Mapping[str, Sequence[Any]],
     seeds: range,
     steps: int | None,
@@ -172,13 +148,16 @@ def plan(
             raise ValueError(f"Unknown algorithm {algo!r}. {suggestion(algo, ALGORITHMS)}")
         entry = _table_entry(spec, algo) if conf_file is None else _users_entry(spec, algo, conf_file)
         entry |= overrides or {}
+        _keep_integers_from_normalising(entry, spec, algo)
         if steps is None and "n_timesteps" not in entry:
             raise ValueError(f"{conf_file} has no n_timesteps for {spec.id}. Add it, or give the steps.")
         entry["n_timesteps"] = length = steps or int(float(entry["n_timesteps"]))
-        for arm, settings in _arms(bonuses, options, _take_bonus_out(entry)).items():
-            bonus = [] if settings is None else [{CALLBACK: {**settings, "device": device}}]
+        for arm, settings in arms(bonuses, options, take_bonus_out(entry)).items():
+            bonus = [] if settings is None else [{CALLBACK: settings}]
             hyperparams = {**entry, "callback": bonus + entry["callback"]}
-            digest = _digest(spec, module, conf_file, algo, hyperparams, device)
+            digest = _digest(
+                spec, module, conf_file, algo, hyperparams, device, *map(_source, bonus_modules(hyperparams))
+            )
             for seed in seeds:
                 name = f"{slug(f'{spec.id}_{algo}_{arm.split()[0]}')}_seed{seed}_{digest}"
                 jobs[name] = Job(spec, module, algo, arm, seed, length, device, hyperparams, name)

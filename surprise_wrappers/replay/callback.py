@@ -15,6 +15,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import VecNormalize
 from torch import Tensor
 
+from surprise_wrappers.internals import training_progress
 from surprise_wrappers.replay.buffer import PrioritizedReplayBuffer
 
 Report = Callable[[Tensor], None]  # takes a batch's TD errors
@@ -96,13 +97,10 @@ class PrioritizedReplayCallback(BaseCallback):
         self._buffer = agent.replay_buffer
         self._buffer.source = self._next_batch
 
-    def _progress(self) -> float:
-        return 1 - self.model._current_progress_remaining
-
     def _next_batch(self, batch_size: int, env: VecNormalize | None) -> Any:
         buffer, agent = self._buffer, self.model
         # The global generator is the one that the agent seeds, and that SB3's own buffers use.
-        indices, weights = buffer.sampler.draw(np.random.random(batch_size), self._progress())
+        indices, weights = buffer.sampler.draw(np.random.random(batch_size), training_progress(self.model))
         batch = buffer.transitions(indices, env)
 
         def report(errors: Tensor) -> None:
@@ -117,7 +115,7 @@ class PrioritizedReplayCallback(BaseCallback):
         return True
 
     def _on_rollout_end(self) -> None:
-        self.logger.record("replay/beta", self._buffer.sampler.beta(self._progress()))
+        self.logger.record("replay/beta", self._buffer.sampler.beta(training_progress(self.model)))
 
     def _on_training_end(self) -> None:
         self._buffer.source = None

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from surprise_wrappers.compiled import compiled
 from surprise_wrappers.replay.tree import LARGEST_INVERSE, TOTAL, assign, empty_tree, find, stratified
+from surprise_wrappers.support.compiled import compiled
 
 
 @compiled

@@ -6,8 +6,8 @@ by side in a pool, and a tree over the groups' sizes finds the group that holds 
 
 import numpy as np
 
-from surprise_wrappers.compiled import compiled
 from surprise_wrappers.replay.tree import TOTAL, assign, empty_tree, find, stratified
+from surprise_wrappers.support.compiled import compiled
 
 DROPPED_BITS = 13
 GROUPS = 2 ** (31 - DROPPED_BITS)  # numbered from the largest error down; 0 would be a NaN, and stands for none

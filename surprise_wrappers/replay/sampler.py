@@ -6,16 +6,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from surprise_wrappers.compiled import compiled
-from surprise_wrappers.config import Options, Real, Share
 from surprise_wrappers.replay.proportional import Proportional
 from surprise_wrappers.replay.ranks import Ranks
+from surprise_wrappers.support.compiled import compiled
+from surprise_wrappers.support.parsing import CheckedOptions, Real, Share
 
 VARIANTS: dict[str, type[Proportional | Ranks]] = {"proportional": Proportional, "rank": Ranks}
 LARGEST_ERROR = float(np.finfo(np.float32).max)
 
 
-class Prioritization(Options, frozen=True):
+class Prioritization(CheckedOptions, frozen=True):
     """docs/replay.md says what each one does. Left out, ``alpha`` and ``beta`` are the paper's for the variant."""
 
     variant: Literal["proportional", "rank"] = "proportional"

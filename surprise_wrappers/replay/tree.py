@@ -6,7 +6,7 @@ Both loops take the whole batch through one level at a time, so that its cache m
 
 import numpy as np
 
-from surprise_wrappers.compiled import compiled
+from surprise_wrappers.support.compiled import compiled
 
 # What a node holds of the leaves below it. Unlike a minimum, the largest inverse starts at 0, in untouched memory.
 TOTAL, LARGEST_INVERSE = range(2)

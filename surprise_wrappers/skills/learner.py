@@ -1,5 +1,6 @@
 """The option learner as users see it."""
 
+import math
 import os
 from collections import Counter
 from pathlib import Path
@@ -11,24 +12,26 @@ from gymnasium.vector.utils import batch_space, concatenate, create_empty_array,
 from pydantic import Field
 from rich.progress import track
 
-from surprise_wrappers.archive import Format, write_atomically
-from surprise_wrappers.config import Count, Options, Real, Share, Whole, suggestion
 from surprise_wrappers.skills.discrete import describe, key_of, members, rebuild, sizes
 from surprise_wrappers.skills.repertoire import (
     ALPHA,
     GAMMA,
+    MOST_STATES,
     TAU,
     UNSEEN,
     Repertoire,
     refuse_large,
 )
 from surprise_wrappers.skills.walk import Events, Walk
+from surprise_wrappers.support.archive import Format, Header, write_atomically
+from surprise_wrappers.support.parsing import CheckedOptions, Count, Real, Share, Whole, suggestion
+from surprise_wrappers.support.state import require
 
 FORMAT = Format("surprise-wrappers skills", 1, "OptionLearner.save")
 CHUNK = 4096  # steps whose random numbers are drawn together
 
 
-class LearnerSettings(Options, frozen=True):
+class LearnerSettings(CheckedOptions, frozen=True):
     """docs/skills.md says what each one does."""
 
     learning_rate: Annotated[Share, Field(gt=0)] = ALPHA
@@ -63,6 +66,13 @@ class Outcome(NamedTuple):
     events: tuple[str, ...]
 
 
+def _cap(header: Header) -> int:
+    """The bytes that a file's arrays may take: its tables, their flags, and its list of states."""
+    entries = list(sizes(rebuild(header["spaces"][0])))
+    states = int(min(math.prod(entries), MOST_STATES))
+    return LearnerSettings.parse(header["settings"]).max_memory * 9 // 8 + 8 * states * len(entries) + 2**20
+
+
 class OptionLearner:
     """Is paid for the salient events that it failed to predict, and keeps each as a skill. See docs/skills.md.
 
@@ -83,8 +93,9 @@ class OptionLearner:
         refuse_large(sizes(observation_space), sizes(action_space))
         self.observation_space, self.action_space = observation_space, action_space
         self._actions = members(action_space)
+        shape = len(self._actions), len(list(sizes(observation_space)))
         self.repertoire = Repertoire(
-            len(self._actions), settings.max_memory, settings.learning_rate, settings.gamma, settings.initial_value
+            *shape, settings.max_memory, settings.learning_rate, settings.gamma, settings.initial_value
         )
         self._rng = np.random.default_rng(settings.seed)
         self._walk: Walk | None = None
@@ -236,18 +247,20 @@ class OptionLearner:
             "rng": self._rng.bit_generator.state,
             "history": self.history,
         }
-        write_atomically(path, lambda file: FORMAT.write(file, header, self.repertoire.arrays()))
+        write_atomically(path, lambda file: FORMAT.write(file, header, self.repertoire.state_dict()))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], env: gym.Env | None = None, events: Events | None = None) -> Self:
         """Without an env it can only predict and list its skills."""
-        header, arrays = FORMAT.read(Path(path).expanduser().read_bytes(), str(path))
         learner = cls.__new__(cls)
-        observation_space, action_space = map(rebuild, header["spaces"])
-        learner._set_up(observation_space, action_space, header["settings"])
-        learner.repertoire.restore(arrays)
-        learner.num_timesteps, learner._rng.bit_generator.state = header["num_timesteps"], header["rng"]
-        learner.history, learner._events = [Occurrence(*each) for each in header["history"]], events
+        with Path(path).expanduser().open("rb") as file, FORMAT.reading(file, str(path), _cap) as (header, arrays):
+            observation_space, action_space = map(rebuild, header["spaces"])
+            learner._set_up(observation_space, action_space, header["settings"])
+            learner.repertoire.load_state_dict(arrays)
+            learner.num_timesteps, learner._rng.bit_generator.state = int(header["num_timesteps"]), header["rng"]
+            learner.history, learner._events = [Occurrence(*each) for each in header["history"]], events
+            events_seen = {each.event for each in learner.history}
+            require(events_seen >= learner.repertoire.options.keys(), "a skill's event never occurred")
         if env is not None:
             learner.set_env(env)
         return learner

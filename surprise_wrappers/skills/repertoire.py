@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from surprise_wrappers.compiled import bind
+from surprise_wrappers.internals import bind
 from surprise_wrappers.skills import rules
 from surprise_wrappers.skills.rules import Tables
+from surprise_wrappers.support.archive import require_finite
+from surprise_wrappers.support.state import checked, require
 
 ALPHA, GAMMA, TAU = 0.05, 0.95, 1.0
 MOST_STATES, MOST_ACTIONS = 1_000_000, 1_000
@@ -56,9 +58,15 @@ class Repertoire:
     """``surprise`` and ``act`` only read the tables, and ``learn`` writes them."""
 
     def __init__(
-        self, actions: int, max_memory: int, alpha: float = ALPHA, gamma: float = GAMMA, initial_value: float = 0
+        self,
+        actions: int,
+        state_width: int,
+        max_memory: int,
+        alpha: float = ALPHA,
+        gamma: float = GAMMA,
+        initial_value: float = 0,
     ) -> None:
-        self.actions, self.max_memory = actions, max_memory
+        self.actions, self.state_width, self.max_memory = actions, state_width, max_memory
         self.alpha, self.gamma, self.initial_value = alpha, gamma, initial_value
         self.rows: dict[Key, int] = {}
         self.options: dict[str, int] = {}
@@ -173,14 +181,42 @@ class Repertoire:
         t.values[:, 0] = t.rewards[:] = 0
         t.values[:, 0, : self.actions] = t.worth[:, 0] = self.initial_value
 
-    def arrays(self) -> dict[str, np.ndarray]:
+    def state_dict(self) -> dict[str, np.ndarray]:
         return {
             **self.tables._asdict(),
             "states": np.array(list(self.rows)),
             "skills": np.array(list(self.options), str),
         }
 
-    def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
-        self.rows = {tuple(key): row for row, key in enumerate(arrays["states"].tolist(), 1)}
-        self.options = {name: option for option, name in enumerate(arrays["skills"].tolist(), 1)}
-        self.adopt(Tables(*(np.ascontiguousarray(arrays[name]) for name in Tables._fields)))
+    def load_state_dict(self, arrays: Mapping[str, np.ndarray]) -> None:
+        """The compiled rules check no index, so every shape and every index in the tables is checked here."""
+        empty = {name: table[(slice(0),) * table.ndim] for name, table in self.tables._asdict().items()}
+        tables = Tables(*(checked(name, arrays[name], like) for name, like in empty.items()))
+        states, skills = arrays["states"], arrays["skills"]
+        rows, policies, endings = len(tables.ends), len(skills) + 1, len(tables.endings)
+        choices = self.actions + policies
+        shapes = {
+            "allowed": (rows, choices),
+            "values": (rows, policies, choices),
+            **dict.fromkeys(["ends", "worth", "rewards"], (rows, policies)),
+            "arrivals": (rows, endings),
+            "first_ending": (policies + 1,),
+            "calls": (policies, policies),
+            "states": (len(states), self.state_width) if len(states) else (0,),
+            "skills": (len(set(skills.ravel().tolist())),),
+        }
+        for name, shape in shapes.items():
+            require(
+                arrays[name].shape == shape, f"{name} has the shape {arrays[name].shape}, where {shape} is expected"
+            )
+        require_finite({**tables._asdict(), "states": states})
+        known = {tuple(key): row for row, key in enumerate(states.tolist(), 1)}
+        require(len(known) == len(states) < rows and rows > 1, "its states do not fit its tables")
+        require(skills.dtype.kind == "U" and len(skills) <= MOST_SKILLS, "its skills are not a list of names")
+        require(((tables.endings >= 0) & (tables.endings <= len(known))).all(), "a skill ends in no state")
+        first = tables.first_ending
+        require(
+            first[0] == first[1] == 0 and first[-1] == endings and (np.diff(first) >= 0).all(), "its endings overlap"
+        )
+        self.rows, self.options = known, {name: option for option, name in enumerate(skills.tolist(), 1)}
+        self.adopt(tables)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surprise_wrappers.compiled import compiled_in_place as compiled
+from surprise_wrappers.support.compiled import compiled_in_place as compiled
 
 
 class Tables(NamedTuple):

@@ -1,1 +1,1 @@
-"""Adapters from each kind of env to the core."""
+"""Adapters from each kind of env to `IntrinsicReward`."""

@@ -1,28 +1,24 @@
 """What the three wrappers share."""
 
-import io
 import os
-import sys
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-from surprise_wrappers import saving
-from surprise_wrappers.archive import write_atomically
-from surprise_wrappers.config import Settings
-from surprise_wrappers.curiosity import Curiosity
-from surprise_wrappers.recorder import Recorder
-from surprise_wrappers.transitions import Transitions
+from surprise_wrappers.encoding.recorder import Recorder
+from surprise_wrappers.internals import built_by_the_zoo, outer_layers
+from surprise_wrappers.options import Options, Schedule
+from surprise_wrappers.reward import IntrinsicReward
+from surprise_wrappers.wrappers.order import refuse_outer_layers
 
 WRAPPED_TWICE = "This env already pays an intrinsic reward, and would pay it twice. Keep one of the two wrappers."
 
 
 def refuse_zoo_wrapper_keys() -> None:
     """Call from a wrapper's constructor. The zoo tells a wrapper nothing, so only the caller gives it away."""
-    if sys._getframe(2).f_globals.get("__name__") == "rl_zoo3.utils":
+    if built_by_the_zoo(2):
         raise ValueError(
             "The zoo applies env_wrapper and vec_env_wrapper to evaluation and to enjoy too, where the bonus "
             "would count as return. Remove that entry and add this one, which wraps the training env alone:\n"
@@ -31,42 +27,31 @@ def refuse_zoo_wrapper_keys() -> None:
 
 
 class BonusWrapper:
-    """Owns the core and the recorder, and gives every wrapper the same controls."""
+    """Gives every wrapper the controls of its ``intrinsic_reward``."""
 
     def _set_up(
-        self,
-        observation_space: spaces.Space,
-        action_space: spaces.Space,
-        num_envs: int,
-        name: str,
-        options: Mapping[str, Any],
+        self, observation_space: spaces.Space, action_space: spaces.Space, num_envs: int, name: str, options: Options
     ) -> None:
-        settings = Settings.parse(options)
-        self._recorder = Recorder(observation_space, action_space, num_envs, name, settings)
-        self._task_weight = settings.extrinsic_weight
-        self.curiosity = Curiosity(settings, self._recorder.layout, self._recorder.obs_encoder.dtype, num_envs)
-        self._paid = np.zeros(num_envs, np.float32)
-        self.frozen = False
+        self.intrinsic_reward = reward = IntrinsicReward(observation_space, action_space, num_envs, **options)
+        self._recorder = Recorder(reward.encoder, num_envs, name, reward.bonus.uses_raw_obs)
+        self._task_weight = reward.settings.extrinsic_weight
+        self._checked_order: list[int] = []
 
-    def _start(self, obs: Any, mask: np.ndarray | None = None) -> None:
-        """The envs of ``mask``, or all, have been reset."""
-        self.curiosity.start_episodes(mask)
+    def _check_order(self) -> bool:
+        """Call from ``reset``. Returns whether SB3 is among the callers."""
+        layers, under_sb3 = outer_layers(1)
+        if (order := [*map(id, layers), under_sb3]) != self._checked_order:
+            refuse_outer_layers(layers, type(self).__name__, under_sb3)
+            self._checked_order = order
+        return under_sb3
+
+    def begin_episodes(self, obs: Any, mask: np.ndarray | None = None) -> None:
+        """The envs of ``mask``, or all, have been reset to these observations."""
+        self.intrinsic_reward.reset(mask)
         self._recorder.reset(obs, mask)
 
-    def _bonuses(self, batch: Transitions) -> np.ndarray:
-        """Score the batch, then learn from it. The result is good until the next step.
-
-        An env that made no transition gets no bonus.
-        """
-        curiosity, bonuses = self.curiosity, self._paid
-        if len(batch.rows) == len(bonuses):
-            curiosity.score(batch, bonuses)
-        else:
-            bonuses[:] = 0
-            if len(batch.rows):
-                bonuses[batch.env_indices] = curiosity.score(batch)
-        curiosity.observe(batch, not self.frozen)
-        return bonuses
+    def _total(self, task_rewards: Any, bonuses: Any) -> Any:
+        return (task_rewards if self._task_weight == 1 else self._task_weight * task_rewards) + bonuses
 
     def _relabel(self, task_rewards: Any, infos: Any) -> Any:
         """The rewards of hindsight-relabelled transitions, each with the bonus that it was paid."""
@@ -79,37 +64,33 @@ class BonusWrapper:
                 "replay_buffer_kwargs=dict(copy_info_dict=True). For the task's reward alone, "
                 "call env.unwrapped.compute_reward."
             ) from None
-        return self._task_weight * task_rewards + bonuses
+        return self._total(task_rewards, bonuses)
+
+    @property
+    def eta(self) -> float | Schedule:
+        """A number, or a function of the transitions seen. A new one takes effect at the next step."""
+        return self.intrinsic_reward.eta
+
+    @eta.setter
+    def eta(self, eta: float | Schedule) -> None:
+        self.intrinsic_reward.eta = eta
+
+    @property
+    def frozen(self) -> bool:
+        return self.intrinsic_reward.frozen
 
     def freeze(self) -> None:
-        """Stop learning. The bonus is still paid, from the model as it stands."""
-        self.frozen = True
+        """Stop learning. The bonus is still paid, from what has been learned."""
+        self.intrinsic_reward.freeze()
 
     def unfreeze(self) -> None:
         """Learn again."""
-        self.frozen = False
+        self.intrinsic_reward.unfreeze()
 
     def save_state(self, path: str | os.PathLike[str]) -> None:
-        """Write the model, optimiser, statistics, generator and memory to exactly this path."""
-        write_atomically(path, lambda file: saving.write(file, self.curiosity, self._identity()))
+        """Write all that has been learned, the generator and the memory to exactly this path."""
+        self.intrinsic_reward.save_state(path)
 
     def load_state(self, path: str | os.PathLike[str]) -> None:
-        """Go on from a saved state. If the file is damaged or does not match, nothing changes."""
-        self._load_bytes(Path(path).expanduser().read_bytes(), str(path))
-
-    def _load_bytes(self, data: bytes, source: str) -> None:
-        self.curiosity = saving.read(data, source, self.curiosity, self._identity())
-
-    def _dump_bytes(self, max_row_bytes: int) -> bytes:
-        saving.write(file := io.BytesIO(), self.curiosity, self._identity(), max_row_bytes)
-        return file.getvalue()
-
-    def _identity(self) -> saving.Identity:
-        bonus, obs = self.curiosity.bonus, self._recorder.obs_encoder
-        return {
-            "observation space or obs_keys": [obs.dtype.name, obs.description],
-            "action space": self._recorder.action_encoder.description,
-            "bonus": type(bonus).__name__,
-            "lag": bonus.lag,
-            **self.curiosity.settings.model_dump(include={"net_arch", "networks", "target", "fit", "scaling"}),
-        }
+        """Go on from a saved state, with this wrapper's options. If the file is damaged or does not match, nothing changes."""
+        self.intrinsic_reward.load_state(path)

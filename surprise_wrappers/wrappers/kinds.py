@@ -5,6 +5,8 @@ from typing import Any
 import gymnasium as gym
 from stable_baselines3.common.vec_env import VecEnv
 
+from surprise_wrappers.internals import inner_layers
+
 _KINDS = {
     gym.Env: ("a single Gymnasium env", "surprise_wrappers.IntrinsicRewardWrapper"),
     VecEnv: ("an SB3 VecEnv", "surprise_wrappers.VecIntrinsicRewardWrapper"),
@@ -24,8 +26,5 @@ def require_kind(env: Any, kind: type) -> None:
 
 def env_name(env: Any) -> str:
     """What to call an env in an error message."""
-    base = env.unwrapped
-    if envs := getattr(base, "envs", None):
-        base = envs[0].unwrapped
-    spec = getattr(base, "spec", None)
-    return type(base).__name__ if spec is None else spec.id
+    *_, base = inner_layers(env)
+    return str(getattr(vars(base).get("spec") if hasattr(base, "__dict__") else None, "id", type(base).__name__))

@@ -1,11 +1,15 @@
 """The monitors that the wrappers put inside themselves, so that SB3 reports the task's return."""
 
-import inspect
+import time
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
+from stable_baselines3.common.env_util import is_wrapped
 from stable_baselines3.common.monitor import Monitor
-from stable_baselines3.common.vec_env import VecMonitor
+
+from surprise_wrappers.internals import outer_layers, restart_monitor
+from surprise_wrappers.wrappers.order import refuse_outer_layers
 
 
 class _EndInfo(dict[str, Any]):
@@ -30,12 +34,37 @@ class _EndInfo(dict[str, Any]):
         return _EndInfo if self.hidden else dict, (dict(self),)
 
 
+class _ReceivedInfo(dict[str, Any]):
+    """A VecMonitor copies an episode's last info, and that is the only sign of one in another process."""
+
+    def copy(self) -> dict[str, Any]:
+        layers, under_sb3 = outer_layers(1)
+        refuse_outer_layers(layers, "IntrinsicRewardWrapper", under_sb3)
+        return dict(self)
+
+    def __reduce__(self) -> tuple[type, tuple[dict[str, Any]]]:
+        return dict, (dict(self),)
+
+
+class WatchedInfo(dict[str, Any]):
+    """An episode's last info, on its way to an SB3 VecEnv."""
+
+    def __reduce__(self) -> tuple[type, tuple[dict[str, Any]]]:
+        return _ReceivedInfo, (dict(self),)
+
+
 class TaskMonitor(Monitor, gym.utils.RecordConstructorArgs):
     """A Monitor that ``gym.make(env.spec)`` can rebuild."""
 
     def __init__(self, env: gym.Env) -> None:
         gym.utils.RecordConstructorArgs.__init__(self)
         Monitor.__init__(self, env)
+        self._autoresets = is_wrapped(env, gym.wrappers.Autoreset)
+
+    def step(self, action: Any) -> Any:
+        if self._autoresets and restart_monitor(self):
+            return self.env.step(action)  # which only resets the env
+        return Monitor.step(self, action)
 
 
 def hide_record(info: dict[str, Any]) -> dict[str, Any]:
@@ -45,15 +74,23 @@ def hide_record(info: dict[str, Any]) -> dict[str, Any]:
     return hidden
 
 
-class PicklableVecWrapper:
-    """``VecEnvWrapper`` caches members that cannot be pickled, and recurses without end when unpickled."""
+class EpisodeRecords:
+    """What a VecMonitor does, with no layer of its own and no loop over the envs that go on."""
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "class_attributes"}
+    def __init__(self, num_envs: int) -> None:
+        self._returns, self._starts = np.zeros(num_envs), np.zeros(num_envs, int)
+        self._steps, self._start_time = 0, time.time()
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, class_attributes=dict(inspect.getmembers(type(self))))
+    def restart(self, envs: Any = ...) -> None:
+        self._returns[envs], self._starts[envs] = 0, self._steps
 
-
-class VecTaskMonitor(PicklableVecWrapper, VecMonitor):
-    """A VecMonitor that can be pickled."""
+    def add(self, rewards: np.ndarray, ended: list[int], infos: list[dict[str, Any]]) -> None:
+        """Put the record of each ended episode in a copy of its info, unless the env keeps records itself."""
+        self._returns += rewards
+        self._steps += 1
+        for env in ended:
+            if infos[env].get("episode") is None:
+                length, elapsed = self._steps - self._starts.item(env), time.time() - self._start_time
+                record = {"r": round(self._returns.item(env), 6), "l": length, "t": round(elapsed, 6)}
+                infos[env] = {**infos[env], "episode": record}
+            self.restart(env)

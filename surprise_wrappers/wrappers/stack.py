@@ -1,49 +1,34 @@
 """Finds, checks and places the bonus in an agent's stack of env wrappers."""
 
-from collections.abc import Iterator, Mapping
+from itertools import takewhile
 from typing import Any
 
-from gymnasium.wrappers import RecordEpisodeStatistics
+import numpy as np
+from gymnasium import spaces
 from stable_baselines3.common.base_class import BaseAlgorithm
-from stable_baselines3.common.monitor import Monitor
-from stable_baselines3.common.vec_env import (
-    DummyVecEnv,
-    VecEnv,
-    VecEnvWrapper,
-    VecMonitor,
-    unwrap_vec_normalize,
-)
+from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper, VecNormalize, unwrap_vec_normalize
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvObs, VecEnvStepReturn
 from stable_baselines3.her import HerReplayBuffer
 
+from surprise_wrappers.internals import inner_layers, last_observation
+from surprise_wrappers.options import Options
 from surprise_wrappers.wrappers.base import BonusWrapper
-from surprise_wrappers.wrappers.single import IntrinsicRewardWrapper
-from surprise_wrappers.wrappers.vec_env import VecIntrinsicRewardWrapper
+from surprise_wrappers.wrappers.order import refuse_outer_layers
+from surprise_wrappers.wrappers.vec_env import VecIntrinsicRewardWrapper, pays_in_each_env
 
 
-def _layers(env: Any) -> Iterator[Any]:
-    """From the outside in, and on into the first env of a DummyVecEnv."""
-    while env is not None:
-        yield env
-        env = env.envs[0] if isinstance(env, DummyVecEnv) else vars(env).get("venv", vars(env).get("env"))
+def _check_outside(agent: BaseAlgorithm, inner: Any, wrapper: type) -> None:
+    outside = takewhile(lambda layer: layer is not inner, inner_layers(agent.env))
+    refuse_outer_layers([agent, *outside], wrapper.__name__, under_sb3=True)
 
 
-def find_bonus(venv: VecEnv) -> BonusWrapper | None:
-    """The one wrapper that pays the bonus. Refuses stacks in which SB3 would log it as return."""
-    found, monitor = None, None
-    for layer in _layers(venv):
-        if isinstance(layer, BonusWrapper):
-            found = layer
-            break
-        if isinstance(layer, Monitor | VecMonitor | RecordEpisodeStatistics):
-            monitor = type(layer).__name__
-    if found is not None and monitor is not None:
-        raise ValueError(
-            f"{monitor} is outside {type(found).__name__}, so the logged return would include the bonus. Put it "
-            f"inside, as in {type(found).__name__}({monitor}(env)), or leave it out. make_vec_env adds a "
-            "Monitor to each env: wrap its result, as in VecIntrinsicRewardWrapper(make_vec_env(...))."
-        )
-    if (found is None or venv.num_envs > 1) and any(venv.env_is_wrapped(IntrinsicRewardWrapper)):
+def find_bonus(agent: BaseAlgorithm) -> BonusWrapper | None:
+    """The one wrapper that pays the agent a bonus."""
+    assert agent.env is not None
+    found = next((layer for layer in inner_layers(agent.env) if isinstance(layer, BonusWrapper)), None)
+    if found is not None:
+        _check_outside(agent, found, type(found))
+    if (found is None or agent.env.num_envs > 1) and pays_in_each_env(agent.env):
         raise ValueError(
             "Each env has a dynamics model of its own, and the callback can follow only one in this process. "
             "Use VecIntrinsicRewardWrapper around the VecEnv in place of IntrinsicRewardWrapper."
@@ -51,18 +36,33 @@ def find_bonus(venv: VecEnv) -> BonusWrapper | None:
     return found
 
 
-def insert_bonus(agent: BaseAlgorithm, options: Mapping[str, Any]) -> VecIntrinsicRewardWrapper:
+def _restore_image_spaces(normalize: VecNormalize) -> None:
+    """VecNormalize rewrites a Dict's images to float32 in the very space that the env inside it declares."""
+    space, obs = normalize.venv.observation_space, normalize.get_original_obs()
+    if isinstance(space, spaces.Dict) and isinstance(obs, dict):
+        parts = [
+            (key, spaces.Box(0, 255, part.shape, np.uint8) if obs[key].dtype == np.uint8 != part.dtype else part)
+            for key, part in space.items()
+        ]
+        normalize.venv.observation_space = spaces.Dict(parts)
+
+
+def insert_bonus(agent: BaseAlgorithm, options: Options) -> VecIntrinsicRewardWrapper:
     """Wrap the agent's training env: just inside VecNormalize if there is one, else on the outside."""
     assert agent.env is not None
     normalize = agent.get_vec_normalize_env()
-    wrapper = VecIntrinsicRewardWrapper(agent.env if normalize is None else normalize.venv, **options)
-    wrapper.curiosity.follow_seed(agent.seed)
+    inner = agent.env if normalize is None else normalize.venv
+    _check_outside(agent, inner, VecIntrinsicRewardWrapper)
+    if normalize is not None:
+        _restore_image_spaces(normalize)
+    wrapper = VecIntrinsicRewardWrapper(inner, **options)
+    wrapper.intrinsic_reward.follow_seed(agent.seed)
     # The agent has already reset its env, and another reset would change the run.
     if normalize is None:
-        wrapper._start(agent._last_obs)
+        wrapper.begin_episodes(last_observation(agent))
         agent.env = wrapper
     else:
-        wrapper._start(normalize.get_original_obs())
+        wrapper.begin_episodes(normalize.get_original_obs())
         normalize.venv = wrapper
     if isinstance(buffer := getattr(agent, "replay_buffer", None), HerReplayBuffer):
         buffer.env = agent.env
@@ -81,6 +81,6 @@ def match_depth(training_env: VecEnv, eval_env: VecEnv) -> None:
     """SB3 copies VecNormalize's statistics only to an eval env that has as many wrappers."""
     ours, theirs = unwrap_vec_normalize(training_env), unwrap_vec_normalize(eval_env)
     if ours is not None and theirs is not None:
-        depths = [sum(isinstance(layer, VecEnvWrapper) for layer in _layers(env)) for env in (ours, theirs)]
+        depths = [sum(isinstance(layer, VecEnvWrapper) for layer in inner_layers(env)) for env in (ours, theirs)]
         for _ in range(depths[0] - depths[1]):
             theirs.venv = _Spacer(theirs.venv)

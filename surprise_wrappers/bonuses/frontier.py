@@ -1,0 +1,79 @@
+"""Pays for being far out along the entries of the observation that keep growing."""
+
+from typing import Any
+
+import numpy as np
+
+from surprise_wrappers.bonuses.base import ArrayBonus
+from surprise_wrappers.bonuses.extent import Extent, typical_steps
+from surprise_wrappers.encoding.transitions import Transitions
+from surprise_wrappers.models.history import History
+from surprise_wrappers.models.units import HUGE
+from surprise_wrappers.support.arrays import Array, DeviceCopies
+from surprise_wrappers.support.compiled import clip, compiled, elementwise
+
+PATIENCE = 20.0  # the crossings of an edge that halve its weight
+
+
+@elementwise
+def _term(entry: Any, centre: Any, weight: Any) -> Any:
+    return weight * (clip(entry, -HUGE, HUGE) - centre) ** 2
+
+
+@compiled
+def _sum_terms(rows: np.ndarray, centre: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
+    for row in range(len(rows)):
+        total, obs, change = 0.0, rows[row], rows[row, -len(centre) :]
+        for i in range(len(centre)):
+            total += _term(obs[i] + change[i], centre[i], weights[i])
+        out[row] = min(total, HUGE)
+
+
+@compiled
+def _count_crossings(rows: np.ndarray, line: np.ndarray, crossings: np.ndarray) -> None:
+    for row in range(len(rows)):
+        obs, change = rows[row, : len(line)], rows[row, -len(line) :]
+        for i in range(len(line)):
+            crossings[i] += (obs[i] > line[i]) != (obs[i] + change[i] > line[i])
+
+
+class Frontier(ArrayBonus):
+    """The sum, over the two edges of each entry's range, of (steps from the other edge to s') ** 2 * its weight.
+
+    An edge's weight is 1 / (1 + its crossings / 20), so a wall that is often touched stops drawing the agent.
+    Up to a constant, the two terms of an entry are one squared distance from a centre.
+    """
+
+    rescored = True
+    saved = "extent", "crossings", "centre", "weights", "span"
+
+    def setup(self) -> None:
+        width = self.context.layout.obs_width
+        self.extent, self._copies = Extent(width), DeviceCopies()
+        self.crossings = np.zeros((2, width))  # of lines one step inside the low and the high edges
+        self.centre, self.weights = np.zeros(width), np.zeros(width)
+        self.span = 0.0  # the longest range in steps, times the root of the greater weight of its edges
+
+    def score(self, batch: Transitions) -> Array:
+        rows = batch.rows
+        if isinstance(rows, np.ndarray):
+            _sum_terms(rows, self.centre, self.weights, out := np.empty(len(rows), np.float32))
+            return out
+        centre, weights = (self._copies(each, rows.device) for each in (self.centre, self.weights))
+        return _term(batch.next_obs, centre, weights).sum(1).clip(max=HUGE)
+
+    def fit(self, history: History) -> None:
+        extent, layout, (step, moved) = self.extent, history.layout, typical_steps(history)
+        old_edges = np.array([extent.low, extent.high])
+        new = extent.add(history)
+        self.crossings *= np.exp(-np.abs([extent.low, extent.high] - old_edges) / step)  # those were of the old edges
+        for line, crossings in zip([extent.low + step, extent.high - step], self.crossings, strict=True):
+            for batch in new:
+                _count_crossings(batch.rows, line.astype(layout.dtype), crossings)
+
+        length, pulls = extent.high - extent.low, 1 / (1 + self.crossings / PATIENCE)
+        # An entry that each reset scatters further than an episode can carry it is not the agent's doing.
+        within_reach = length <= 2 * self.context.success.longest * extent.largest_move
+        travelled = moved & layout.is_real()[: layout.obs_width] & within_reach
+        self.centre, self.weights = extent.low + length * pulls[0] / pulls.sum(0), travelled * pulls.sum(0) / step**2
+        self.span, self._copies = float((travelled * length / step * np.sqrt(pulls.max(0))).max()), DeviceCopies()

@@ -1,0 +1,49 @@
+"""Several bonuses as one."""
+
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from surprise_wrappers.bonuses.composite import Composite
+from surprise_wrappers.bonuses.registry import as_part
+from surprise_wrappers.encoding.transitions import Transitions
+from surprise_wrappers.support.arrays import Array
+from surprise_wrappers.support.parsing import non_negative
+
+NEGLIGIBLE = 1e-4  # a part with less of a share is not scored
+
+
+class Mix(Composite):
+    """The sum of each part's standardised value times its share, divided by the length of the vector of shares.
+
+    Only the shares' ratios matter, and independent parts give a deviation of 1. A key is anything that ``bonus=`` takes.
+    """
+
+    def __init__(self, shares: Mapping[Any, float]) -> None:
+        parts: dict[str, Composite] = {}
+        self.shares: dict[str, float] = {}
+        for choice, share in shares.items():
+            part = as_part(choice)
+            kind = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", part.describe().partition("(")[0]).lower()
+            name = kind if kind not in parts else f"{kind}_{len(parts)}"
+            parts[name], self.shares[name] = part, non_negative(share, f"The share of {part.describe()}")
+        if not parts:
+            raise ValueError("A mix needs at least one bonus, as in {'surprisal': 1, 'rnd': 0.5}.")
+        super().__init__(parts)
+
+    def present_shares(self) -> dict[str, float]:
+        """A subclass can let the shares follow the parts' state. It is asked after each fit."""
+        return self.shares
+
+    def refresh(self) -> None:
+        shares = self.present_shares()
+        length = math.hypot(*(share for name, share in shares.items() if self.parts[name].active))
+        self.active = length > 0
+        # A part that is not active may be waiting for the values that will set its scale.
+        terms = ((self.parts[name], share / (length or 1)) for name, share in shares.items())
+        self._terms = [(part.add_to, share) for part, share in terms if share > NEGLIGIBLE * self.active]
+
+    def add_to(self, out: Array, batch: Transitions, weight: float) -> None:
+        for add_to, share in self._terms:
+            add_to(out, batch, weight * share)

@@ -1,0 +1,33 @@
+"""What the bonuses that fit small networks of their own have in common."""
+
+import torch
+
+from surprise_wrappers.bonuses.base import ArrayBonus
+from surprise_wrappers.encoding.transitions import Transitions
+from surprise_wrappers.models.features import Features
+from surprise_wrappers.models.history import History
+from surprise_wrappers.models.networks import Networks
+
+
+class NetworkBonus(ArrayBonus):
+    """Its ``setup`` makes ``features`` and ``networks``, and each fit lowers its ``loss``."""
+
+    features: Features
+    networks: Networks
+    saved = "features", "networks"
+    rescored, smallest_deviation = True, 1e-9  # a squared error has no natural unit
+
+    @property
+    def active(self) -> bool:  # type: ignore[override]
+        return self.networks.ready
+
+    def loss(self, batch: Transitions) -> torch.Tensor:
+        """(n,) from a batch of tensors."""
+        return self.score(batch)
+
+    def fit(self, history: History) -> None:
+        self.features.update(history.moments)
+        self.networks.fit(history, self.loss)
+
+    def figures(self) -> dict[str, float]:
+        return self.networks.optimiser.figures()

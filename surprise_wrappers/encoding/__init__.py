@@ -1,0 +1,1 @@
+"""Any step of any supported space becomes a checked batch of flat rows."""

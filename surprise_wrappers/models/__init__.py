@@ -1,0 +1,1 @@
+"""Networks, their fits, and the transitions that they are fitted to."""

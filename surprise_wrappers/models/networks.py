@@ -1,0 +1,104 @@
+"""Small networks for bonuses, which score one row in a microsecond where a torch module takes twenty."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+
+from surprise_wrappers.encoding.transitions import Transitions
+from surprise_wrappers.models.adam import AdamFit
+from surprise_wrappers.models.context import Context
+from surprise_wrappers.models.fit import Minibatch
+from surprise_wrappers.models.formula import Formula
+from surprise_wrappers.models.history import History
+from surprise_wrappers.models.layers import Layers, forward, initial_weights, layer_sizes, split_layers, weight_count
+from surprise_wrappers.models.ops import Ops, torch_ops
+from surprise_wrappers.support.arrays import Array
+from surprise_wrappers.support.compiled import compiled, elementwise
+from surprise_wrappers.support.state import Stateful
+
+
+def _run(layers: Layers, ops: Ops, x: Array) -> Array:
+    return forward(ops, [(ops.constant(weight), ops.constant(bias)) for weight, bias in layers], x)
+
+
+class Networks(Stateful):
+    """Tanh networks with ``net_arch`` as their hidden layers, and the one Adam optimiser that fits them.
+
+    ``Networks(context, encoder=(4, 32))`` has a network ``encoder`` from 4 values to 32, once it has been fitted.
+    """
+
+    saved = ("optimiser",)
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Callable[[Array], Array]: ...
+
+    def __init__(self, context: Context, fixed: tuple[str, ...] = (), **inputs_and_outputs: tuple[int, int]) -> None:
+        """The networks named in ``fixed`` keep their random weights."""
+        self._context, self._fixed, self._shapes = context, fixed, inputs_and_outputs
+        self.optimiser = AdamFit(layer_sizes(inputs_and_outputs.values(), context.settings.net_arch))
+        context.layers += self.optimiser.sizes
+
+    @property
+    def ready(self) -> bool:
+        return len(self.optimiser.state) > 0
+
+    def fit(self, history: History, loss: Callable[[Transitions], torch.Tensor]) -> None:
+        """Lower the mean of ``loss`` on the history's minibatches, which it is given as tensors."""
+        context, ops = self._context, torch_ops(self._context.device)
+        if not self.ready:
+            self.optimiser.start(initial_weights(self.optimiser.sizes, context.rng))
+        self._use_weights()
+
+        def loss_under(layers: Layers, rows: torch.Tensor) -> torch.Tensor:
+            for name, own in self._by_name(layers).items():
+                if name not in self._fixed:
+                    setattr(self, name, partial(forward, ops, own))
+            return loss(Transitions(history.layout, rows))
+
+        minibatches = (Minibatch.on(context.device, batch.rows) for batch in history.minibatches())
+        try:
+            self.optimiser.run(loss_under, minibatches, context.settings, context.device)
+        finally:
+            self._use_weights()
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        super().load_state_dict(state)
+        if self.ready:
+            self._use_weights()
+
+    def _by_name(self, layers: Layers) -> dict[str, Layers]:
+        depth = len(layers) // len(self._shapes)
+        return {name: layers[k * depth : (k + 1) * depth] for k, name in enumerate(self._shapes)}
+
+    def _use_weights(self) -> None:
+        for name, layers in self._by_name(split_layers(self.optimiser.sizes, self.optimiser.weights)).items():
+            work = weight_count([weight.shape for weight, _ in layers])
+            setattr(self, name, Formula(partial(_run, layers), self._shapes[name][1:], work, self._context.device))
+
+
+@elementwise
+def _squared_error(a: Any, b: Any) -> Any:
+    return (a - b) ** 2
+
+
+@compiled
+def _mean_squared_errors(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
+    for row in range(len(a)):
+        total = np.float32(0)
+        for i in range(a.shape[1]):
+            total += _squared_error(a[row, i], b[row, i])
+        out[row] = total / a.shape[1]
+
+
+def mean_squared_error(a: Array, b: Array) -> Array:
+    """(n,) from two arrays or tensors of shape (n, width)."""
+    if not isinstance(a, np.ndarray):
+        return _squared_error(a, b).mean(1)
+    if a.shape != b.shape:
+        raise ValueError(f"The shapes {a.shape} and {b.shape} differ.")
+    _mean_squared_errors(a, b, out := np.empty(len(a), np.float32))
+    return out

@@ -1,0 +1,1 @@
+"""The file format of a bonus's state, and its migrations."""

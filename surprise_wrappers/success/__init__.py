@@ -1,0 +1,1 @@
+"""How often the agent solves its task."""

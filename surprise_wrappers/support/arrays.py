@@ -1,0 +1,49 @@
+"""Between NumPy arrays on the host and torch tensors on a device."""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+Array = Any  # a NumPy array or a torch tensor
+
+
+def to_host(value: Any) -> np.ndarray:
+    """A tensor on the CPU is not copied."""
+    if isinstance(value, torch.Tensor):
+        return (value.float() if value.dtype == torch.bfloat16 else value).numpy(force=True)
+    return np.asarray(value)
+
+
+def to_device(value: Any, device: torch.device) -> torch.Tensor:
+    """The host does not wait for a copy to a GPU. CUDA has read the source by the time this returns."""
+    return torch.as_tensor(value).detach().to(device, non_blocking=device.type == "cuda")
+
+
+def beside(value: Any, other: Array) -> Array:
+    """``value`` in the library, and on the device, of ``other``."""
+    return to_device(value, other.device) if isinstance(other, torch.Tensor) else to_host(value)
+
+
+def arange(count: int, other: Array) -> Array:
+    return torch.arange(count, device=other.device) if isinstance(other, torch.Tensor) else np.arange(count)
+
+
+def join(parts: list[Array]) -> Array:
+    """Side by side, along the last axis."""
+    return torch.cat(parts, -1) if isinstance(parts[0], torch.Tensor) else np.concatenate(parts, -1)
+
+
+class DeviceCopies:
+    """Copies each constant array to a device once. Make a new one when the constants change."""
+
+    def __init__(self) -> None:
+        self._copies: dict[tuple[int, torch.device], tuple[np.ndarray, torch.Tensor]] = {}
+
+    def __call__(self, array: np.ndarray, device: torch.device) -> torch.Tensor:
+        if (key := (id(array), device)) not in self._copies:
+            self._copies[key] = array, to_device(array, device)  # keeping the array keeps its id unique
+        return self._copies[key][1]
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return DeviceCopies, ()
