@@ -41,6 +41,13 @@ def adam_step(
     )  # fmt: skip
 
 
+def gradients(values: torch.Tensor, leaves: list[torch.Tensor], shares: torch.Tensor) -> list[torch.Tensor]:
+    """Of ``values @ shares``, and 0 for a leaf that it does not use: ``torch.autograd.grad`` without its checks."""
+    engine = torch.autograd.Variable._execution_engine
+    found = engine.run_backward((values,), (shares,), False, False, tuple(leaves), True, accumulate_grad=False)
+    return [torch.zeros_like(leaf) if each is None else each for leaf, each in zip(leaves, found, strict=True)]
+
+
 def last_observation(agent: Any) -> Any:
     """What an SB3 agent will act on next."""
     return agent._last_obs

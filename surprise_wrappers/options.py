@@ -124,7 +124,7 @@ class Options(TypedDict, total=False):
     networks: Annotated[Literal["shared", "separate"], _about("shared",
         '`"separate"` gives the mean and the log deviation a network each.')]
     target: Annotated[Literal["change", "next_obs"], _about("change",
-        "The model predicts s' - s in standard units. With `\"next_obs\"` it predicts s', and nothing is standardised.")]
+        "The model predicts s' - s in standard units. With `\"next_obs\"` it predicts s' in the env's units.")]
     fit: Annotated[Literal["adam", "trust_region"], _about("adam",
         '`"trust_region"` takes KL-constrained second-order steps: by default one a fit, on a batch of 5,000.')]
     target_kl: Annotated[Positive, _about(0.001,

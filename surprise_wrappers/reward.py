@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from gymnasium import spaces
 
-from surprise_wrappers.bonuses.composite import zeros_for
+from surprise_wrappers.bonuses.payment import Payment
 from surprise_wrappers.bonuses.registry import make_bonus
 from surprise_wrappers.encoding import device_steps
 from surprise_wrappers.encoding.rows import RowEncoder
@@ -105,7 +105,7 @@ class IntrinsicReward:
         if isinstance(batch.rows, np.ndarray):
             self.encoder.check("Row {}", batch)
         with own_mode(self.context.device if tensor is None else tensor.device):
-            paid = self._score(batch)
+            paid = self._payment.values(batch, self._present_eta())
         return paid if tensor is None else to_device(paid, tensor.device)
 
     def reset(self, mask: Any = None) -> None:
@@ -114,8 +114,7 @@ class IntrinsicReward:
         if ended.shape != (self.num_envs,) or ended.dtype != bool:
             raise ValueError(f"mask must hold {self.num_envs} truth values, but is {mask!r}.")
         self._collect()
-        for reset in self._resets:
-            reset(ended)
+        self._end_episodes(ended)
         if not self.frozen:
             self.context.success.end_episodes(ended)
 
@@ -151,28 +150,33 @@ class IntrinsicReward:
         write_atomically(path, self._write)
 
     def load_state(self, path: str | os.PathLike[str]) -> None:
-        """Go on from a saved state, with the present options. If the file is damaged or does not match, nothing changes."""
+        """Go on from a saved state, with the present options. A file that is damaged or differs changes nothing."""
         with Path(path).expanduser().open("rb") as file:
             self.read(file, str(path))
 
     # What follows is for adapters.
 
     def pay(self, step: Step) -> np.ndarray:
-        """``step``, for one that has been encoded and checked."""
+        """``step``, for one that has been encoded and checked. The next call may overwrite the result."""
         if not self._device_known:
             self.follow_device(None)
-        batch, outcomes = step.transitions, step.outcomes
-        successes = read_successes(self._success_option, batch.infos, *step.endings)
-        paid = values = self._score(batch)
-        if len(values) < self.num_envs:
+        batch, eta, learning = step.transitions, self._eta, not self.frozen
+        successes = read_successes(self._success_option, batch.infos, step.endings) if learning else None
+        paid = values = self._payment.values(batch, eta if type(eta) is float else self._present_eta(), learning)
+        if (count := len(values)) < self.num_envs:
             paid = np.zeros(self.num_envs, np.float32)
             paid[batch.env_indices] = values
-        self._take_in(batch, outcomes["done"] if step.any_done else None)
-        if not self.frozen:
-            self.context.success.add(outcomes, successes)
-            if self.bonus.uses_memory:
-                self.history.waiting.add(batch.rows)
-            if self._since_fit >= self._train_freq:
+        for hook in self._step_hooks[learning] if count else ():
+            hook(batch)
+        if step.any_done:
+            self._end_episodes(step.outcomes["done"])
+        if learning:
+            context = self.context
+            context.success.add(step.outcomes, successes)
+            if self._uses_memory:
+                self._keep(batch.rows)
+            context.transitions_seen += count
+            if context.transitions_seen >= self._next_fit:
                 self._fit()
         return paid
 
@@ -224,8 +228,9 @@ class IntrinsicReward:
         self._set_up_bonus()
         layers = [*model.sizes * self.bonus.uses_model, *self.context.layers]
         budget = Budget.of(settings, encoder.layout, count, layers, lag)
-        self.history, self._train_freq = History(encoder.layout, settings, budget, count, rng), budget.train_freq
-        self.fits = self._since_fit = 0
+        self.history = History(encoder.layout, settings, budget, count, rng)
+        self._keep, self._uses_memory = self.history.waiting.add, self.bonus.uses_memory
+        self.fits, self._next_fit = 0, budget.train_freq
         self._on_device = device_steps.DeviceSteps()
 
     def _set_up_bonus(self, state: dict[str, Any] | None = None) -> None:
@@ -233,7 +238,9 @@ class IntrinsicReward:
         self.bonus.setup()
         if state is not None:
             self.bonus.load_state_dict(state)
-        self._follows, self._learns, self._resets = map(self.bonus.hooks, ("follow", "learn", "reset"))
+        follows, learns, self._resets = map(self.bonus.hooks, ("follow", "learn", "reset"))
+        self._step_hooks = {False: follows, True: follows + learns}  # by whether it is learning
+        self._payment = Payment(self.bonus.terms())
 
     def _encode(self, obs: Any, actions: Any, next_obs: Any, tensor: torch.Tensor | None) -> Transitions:
         """As tensors if they are on a GPU and the bonus takes them, and otherwise as arrays."""
@@ -247,33 +254,20 @@ class IntrinsicReward:
         eta = self._eta
         return non_negative(eta(self.transitions_seen), "What the function eta returns") if callable(eta) else eta
 
-    def _score(self, batch: Transitions) -> Array:
-        values = zeros_for(batch)
-        if len(values):
-            self.bonus.add_to(values, batch, self._present_eta())
-        return values
-
-    def _take_in(self, batch: Transitions, ended: Array) -> None:
-        """Move the episodes on, and unless frozen, learn."""
-        if count := len(batch.rows):
-            for follow in self._follows:
-                follow(batch)
-            if not self.frozen:
-                for learn in self._learns:
-                    learn(batch)
-                self.context.transitions_seen += count
-                self._since_fit += count
-        if ended is not None:
-            for reset in self._resets:
-                reset(ended)
+    def _end_episodes(self, ended: Array) -> None:
+        for reset in self._resets:
+            reset(ended)
 
     def _pay_on_device(self, batch: Transitions, valid: Array) -> torch.Tensor:
-        successes = read_successes(self._success_option, batch.infos, batch.rewards, batch.terminated, batch.dones)
-        paid = self._score(batch)
-        self._take_in(batch, batch.dones)
+        successes = read_successes(self._success_option, batch.infos, (batch.rewards, batch.terminated, batch.dones))
+        paid = self._payment.values(batch, self._present_eta(), not self.frozen)
+        for hook in self._step_hooks[not self.frozen]:
+            hook(batch)
+        self._end_episodes(batch.dones)
         if not self.frozen:
             self._on_device.add(batch, valid, successes)
-            if self._since_fit >= self._train_freq:
+            self.context.transitions_seen += len(batch)
+            if self.transitions_seen >= self._next_fit:
                 self._fit()
         return paid if valid is None else paid.where(valid, 0)
 
@@ -289,15 +283,15 @@ class IntrinsicReward:
         self.context.success.add(outcomes)
         kept = rows if (valid & sound).all() else rows[valid & sound]
         self.context.transitions_seen -= len(rows) - len(kept)
-        if self.bonus.uses_memory:
-            self.history.waiting.add(kept)
+        if self._uses_memory:
+            self._keep(kept)
         bad = valid & ~sound
         self.encoder.check("Env {}", Transitions(self.encoder.layout, rows[bad], rewards[bad], env_indices=envs[bad]))
 
     def _fit(self) -> None:
         self._collect()
         context, history, bonus = self.context, self.history, self.bonus
-        self._since_fit = 0
+        self._next_fit = self.transitions_seen + history.budget.train_freq
         context.success.update()
         history.store_waiting()
         if self.transitions_seen >= self.settings.learning_starts and (len(history.recent) or not bonus.uses_memory):
@@ -306,7 +300,7 @@ class IntrinsicReward:
                 if bonus.uses_model:
                     context.model.fit(history, context.rng)
                 bonus.fit(history)
-            self.fits += 1
+            self.fits, self._payment = self.fits + 1, Payment(bonus.terms())
 
     def _identity(self) -> state_file.Identity:
         return {
@@ -322,7 +316,7 @@ class IntrinsicReward:
         return {
             "transitions_seen": self.transitions_seen,
             "fits": self.fits,
-            "since_fit": self._since_fit,
+            "since_fit": self.transitions_seen - self._next_fit + self.history.budget.train_freq,
             "rng": self.context.rng.bit_generator.state,
             "history": self.history.state_dict(max_row_bytes),
             "model": self.context.model.state_dict(),
@@ -337,7 +331,8 @@ class IntrinsicReward:
     def _restore(self, state: state_file.State) -> None:
         context, counts = self.context, [state[name] for name in ("transitions_seen", "fits", "since_fit")]
         require(all(isinstance(count, int) and count >= 0 for count in counts), "a count is no whole number")
-        context.transitions_seen, self.fits, self._since_fit = counts
+        context.transitions_seen, self.fits, since_fit = counts
+        self._next_fit += context.transitions_seen - since_fit
         context.rng.bit_generator.state, self._loaded = state["rng"], True
         self.history.load_state_dict(state["history"])
         context.model.load_state_dict(state["model"])
@@ -345,3 +340,4 @@ class IntrinsicReward:
         self.bonus.load_state_dict(state["bonus"])
         if state.get("refit"):  # a migration has left the bonus to work the rest out
             self.bonus.fit(self.history)
+        self._payment = Payment(self.bonus.terms())

@@ -3,9 +3,8 @@
 from typing import Any
 
 from surprise_wrappers.bonuses.composite import Composite
+from surprise_wrappers.bonuses.payment import Term
 from surprise_wrappers.bonuses.registry import as_part
-from surprise_wrappers.encoding.transitions import Transitions
-from surprise_wrappers.support.arrays import Array
 
 COST_FACTOR = 10.0  # on a step's cost, since a critic's errors grow with the sum of many
 FADE_POWER = 4
@@ -32,9 +31,8 @@ class AdaptiveWeight(Composite):
         self.weight, self.active = self._factor * self.bonus.weight, self.bonus.active
         self.uses_model = self.bonus.uses_model and self.fade > 0
 
-    def add_to(self, out: Array, batch: Transitions, weight: float) -> None:
-        if self._factor:
-            self.bonus.add_to(out, batch, weight * self._factor)
+    def terms(self) -> list[Term]:
+        return [Term(source, self._factor * factor) for source, factor in self.bonus.terms() if self._factor]
 
     def figures(self) -> dict[str, float]:
         return super().figures() | {"fade": self.fade, "reward_scale": self.reward_scale}

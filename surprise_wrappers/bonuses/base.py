@@ -1,5 +1,10 @@
 """What a bonus is."""
 
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
 from surprise_wrappers.encoding.transitions import Transitions
 from surprise_wrappers.models.context import Context
 from surprise_wrappers.models.history import History
@@ -30,7 +35,7 @@ class Bonus(Stateful):
     """The spaces, options, device, generator and dynamics model. It is there from ``setup`` on."""
 
     centred = True
-    """Whether the values are standardised before ``eta`` multiplies them. If so, nothing is paid before the first fit."""
+    """Whether the values are standardised before ``eta`` multiplies them. If so, they are paid from the first fit."""
 
     rescored = False
     """Whether the scale comes from scoring stored transitions again after each fit, and not from the values that were
@@ -106,3 +111,10 @@ class ArrayBonus(Bonus):
     takes_tensors = True
     protected = False
     smallest_deviation = 0.01  # so that the rounding noise of a model with nothing left to learn is not paid in full
+
+    def scorer(self, batch: Transitions, out: np.ndarray) -> Callable[[], Any]:
+        """A function that scores whatever ``batch`` holds by then into ``out``, until the next fit.
+
+        A built-in bonus overrides it to do beforehand what does not change from step to step.
+        """
+        return lambda: np.copyto(out, self.score(batch))

@@ -9,7 +9,7 @@ from surprise_wrappers.encoding.transitions import Transitions
 from surprise_wrappers.models.history import History
 from surprise_wrappers.models.units import HUGE, TINY
 from surprise_wrappers.support.arrays import Array, DeviceCopies
-from surprise_wrappers.support.compiled import clip, compiled, elementwise, nearest_integer
+from surprise_wrappers.support.compiled import clip, compiled_in_place, elementwise, nearest_integer
 from surprise_wrappers.support.state import Stateful
 
 CELL_MOVES = 3.0  # a cell's width. Noise then stays inside one cell.
@@ -24,13 +24,18 @@ def _term(entry: Any, middle: Any, cells_per_unit: Any, factor: Any) -> Any:
     return nearest_integer(clip(index, -FURTHEST_CELL, FURTHEST_CELL)) * factor
 
 
-@compiled
-def _sum_terms(rows: np.ndarray, middle: np.ndarray, cells_per_unit: np.ndarray, factors: np.ndarray, out: Any) -> None:
+@compiled_in_place
+def key_of(row: np.ndarray, middle: np.ndarray, cells_per_unit: np.ndarray, factors: np.ndarray) -> int:
+    key, change = 0, row[-len(middle) :]
+    for i in range(len(middle)):
+        key += _term(row[i] + change[i], middle[i], cells_per_unit[i], factors[i])
+    return key
+
+
+@compiled_in_place
+def _keys(rows: np.ndarray, middle: np.ndarray, cells_per_unit: np.ndarray, factors: np.ndarray, out: Any) -> None:
     for row in range(len(rows)):
-        total, obs, change = 0, rows[row], rows[row, -len(middle) :]
-        for i in range(len(middle)):
-            total += _term(obs[i] + change[i], middle[i], cells_per_unit[i], factors[i])
-        out[row] = total
+        out[row] = key_of(rows[row], middle, cells_per_unit, factors)
 
 
 class Cells(Stateful):
@@ -44,15 +49,15 @@ class Cells(Stateful):
         self.cells_per_unit = np.zeros(width)  # 0 for an entry that tells no cells apart
         self.drawn = False
         # Saved states depend on these, and only RandomState promises a stream that never changes.
-        self._factors = np.random.RandomState(0).randint(-(2**63), 2**63 - 1, width, np.int64) | 1
+        self.factors = np.random.RandomState(0).randint(-(2**63), 2**63 - 1, width, np.int64) | 1
 
     def keys(self, batch: Transitions) -> Array:
         """(n,) int64, for the cell of each s'."""
         rows = batch.rows
         if isinstance(rows, np.ndarray):
-            _sum_terms(rows, self.middle, self.cells_per_unit, self._factors, out := np.empty(len(rows), np.int64))
+            _keys(rows, self.middle, self.cells_per_unit, self.factors, out := np.empty(len(rows), np.int64))
             return out
-        grid = (self._copies(each, rows.device) for each in (self.middle, self.cells_per_unit, self._factors))
+        grid = (self._copies(each, rows.device) for each in (self.middle, self.cells_per_unit, self.factors))
         return _term(batch.next_obs, *grid).sum(1)
 
     def update(self, history: History) -> bool:

@@ -3,10 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import numpy as np
-import torch
-
 from surprise_wrappers.bonuses.base import Bonus
+from surprise_wrappers.bonuses.payment import Payment, Term
 from surprise_wrappers.encoding.transitions import Transitions
 from surprise_wrappers.models.history import History
 from surprise_wrappers.support.arrays import Array
@@ -14,17 +12,8 @@ from surprise_wrappers.support.arrays import Array
 Hook = Callable[[Any], None]
 
 
-def zeros_for(batch: Transitions) -> Array:
-    rows = batch.rows
-    return (
-        np.zeros(len(rows), np.float32)
-        if isinstance(rows, np.ndarray)
-        else rows.new_zeros(len(rows), dtype=torch.float32)
-    )
-
-
 class Composite(Bonus):
-    """Its values are standardised already. A subclass says in ``add_to`` how its parts' values combine."""
+    """Its values are standardised already. A subclass says in ``terms`` how its parts' values combine."""
 
     centred = protected = False
     weight = 1.0  # what it multiplies a deviation of 1 by, for the log
@@ -38,8 +27,8 @@ class Composite(Bonus):
         self.takes_tensors = all(part.takes_tensors for part in each)
         self.default_eta = None if others else first.default_eta
 
-    def add_to(self, out: Array, batch: Transitions, weight: float) -> None:
-        """``out += weight * self.score(batch)``, with no array in between."""
+    def terms(self) -> list[Term]:
+        """The plain bonuses that are being scored, each with what multiplies its centred values."""
         raise NotImplementedError
 
     def refresh(self) -> None:
@@ -61,8 +50,7 @@ class Composite(Bonus):
         self.refresh()
 
     def score(self, batch: Transitions) -> Array:
-        self.add_to(out := zeros_for(batch), batch, 1.0)
-        return out
+        return Payment(self.terms()).values(batch, 1.0)
 
     def follow(self, batch: Transitions) -> None:
         for hook in self._hooks_of_parts("follow"):

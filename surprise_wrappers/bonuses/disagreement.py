@@ -6,7 +6,7 @@ from surprise_wrappers.bonuses.network_bonus import NetworkBonus
 from surprise_wrappers.encoding.transitions import Transitions
 from surprise_wrappers.models.features import Features
 from surprise_wrappers.models.networks import Networks, mean_squared_error
-from surprise_wrappers.support.arrays import Array, join
+from surprise_wrappers.support.arrays import Array
 
 MEMBERS = [f"member_{index}" for index in range(5)]
 
@@ -26,7 +26,8 @@ class Disagreement(NetworkBonus):
     def score(self, batch: Transitions) -> Array:
         first, *others = predictions = self._predictions(batch)
         mean = sum(others, first) / len(MEMBERS)
-        return mean_squared_error(join(predictions), join([mean] * len(MEMBERS)))
+        first, *others = (mean_squared_error(each, mean) for each in predictions)
+        return sum(others, first) / len(MEMBERS)
 
     def loss(self, batch: Transitions) -> torch.Tensor:
         errors = (torch.stack(self._predictions(batch)) - self.features.next_obs(batch)).square().mean(2)

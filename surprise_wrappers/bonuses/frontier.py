@@ -1,5 +1,7 @@
 """Pays for being far out along the entries of the observation that keep growing."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,7 @@ from surprise_wrappers.encoding.transitions import Transitions
 from surprise_wrappers.models.history import History
 from surprise_wrappers.models.units import HUGE
 from surprise_wrappers.support.arrays import Array, DeviceCopies
-from surprise_wrappers.support.compiled import clip, compiled, elementwise
+from surprise_wrappers.support.compiled import clip, compiled_in_place, elementwise
 
 PATIENCE = 20.0  # the crossings of an edge that halve its weight
 
@@ -20,7 +22,7 @@ def _term(entry: Any, centre: Any, weight: Any) -> Any:
     return weight * (clip(entry, -HUGE, HUGE) - centre) ** 2
 
 
-@compiled
+@compiled_in_place
 def _sum_terms(rows: np.ndarray, centre: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
     for row in range(len(rows)):
         total, obs, change = 0.0, rows[row], rows[row, -len(centre) :]
@@ -29,7 +31,7 @@ def _sum_terms(rows: np.ndarray, centre: np.ndarray, weights: np.ndarray, out: n
         out[row] = min(total, HUGE)
 
 
-@compiled
+@compiled_in_place
 def _count_crossings(rows: np.ndarray, line: np.ndarray, crossings: np.ndarray) -> None:
     for row in range(len(rows)):
         obs, change = rows[row, : len(line)], rows[row, -len(line) :]
@@ -57,10 +59,13 @@ class Frontier(ArrayBonus):
     def score(self, batch: Transitions) -> Array:
         rows = batch.rows
         if isinstance(rows, np.ndarray):
-            _sum_terms(rows, self.centre, self.weights, out := np.empty(len(rows), np.float32))
+            self.scorer(batch, out := np.empty(len(rows), np.float32))()
             return out
         centre, weights = (self._copies(each, rows.device) for each in (self.centre, self.weights))
         return _term(batch.next_obs, centre, weights).sum(1).clip(max=HUGE)
+
+    def scorer(self, batch: Transitions, out: np.ndarray) -> Callable[[], Any]:
+        return partial(_sum_terms, batch.rows, self.centre, self.weights, out)
 
     def fit(self, history: History) -> None:
         extent, layout, (step, moved) = self.extent, history.layout, typical_steps(history)

@@ -6,9 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from surprise_wrappers.bonuses.composite import Composite
+from surprise_wrappers.bonuses.payment import Term
 from surprise_wrappers.bonuses.registry import as_part
-from surprise_wrappers.encoding.transitions import Transitions
-from surprise_wrappers.support.arrays import Array
 from surprise_wrappers.support.parsing import non_negative
 
 NEGLIGIBLE = 1e-4  # a part with less of a share is not scored
@@ -17,7 +16,7 @@ NEGLIGIBLE = 1e-4  # a part with less of a share is not scored
 class Mix(Composite):
     """The sum of each part's standardised value times its share, divided by the length of the vector of shares.
 
-    Only the shares' ratios matter, and independent parts give a deviation of 1. A key is anything that ``bonus=`` takes.
+    Only the shares' ratios matter, and independent parts give a deviation of 1. A key is whatever ``bonus=`` takes.
     """
 
     def __init__(self, shares: Mapping[Any, float]) -> None:
@@ -39,11 +38,13 @@ class Mix(Composite):
     def refresh(self) -> None:
         shares = self.present_shares()
         length = math.hypot(*(share for name, share in shares.items() if self.parts[name].active))
-        self.active = length > 0
-        # A part that is not active may be waiting for the values that will set its scale.
-        terms = ((self.parts[name], share / (length or 1)) for name, share in shares.items())
-        self._terms = [(part.add_to, share) for part, share in terms if share > NEGLIGIBLE * self.active]
+        self.active, self._weights = length > 0, {name: share / (length or 1) for name, share in shares.items()}
 
-    def add_to(self, out: Array, batch: Transitions, weight: float) -> None:
-        for add_to, share in self._terms:
-            add_to(out, batch, weight * share)
+    def terms(self) -> list[Term]:
+        # A part that is not active may be waiting for the values that will set its scale, so it is scored too.
+        return [
+            Term(source, weight * factor)
+            for name, weight in self._weights.items()
+            if weight > NEGLIGIBLE * self.active
+            for source, factor in self.parts[name].terms()
+        ]

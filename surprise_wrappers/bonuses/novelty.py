@@ -1,17 +1,18 @@
 """Pays an episode's first visit to a cell, the more the rarer the cell is."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from surprise_wrappers.bonuses.base import ArrayBonus
-from surprise_wrappers.bonuses.cells import Cells
-from surprise_wrappers.bonuses.episode_visits import EpisodeVisits
+from surprise_wrappers.bonuses.cells import Cells, key_of
+from surprise_wrappers.bonuses.episode_visits import EpisodeVisits, is_new
 from surprise_wrappers.encoding.transitions import Transitions
 from surprise_wrappers.models.history import History
-from surprise_wrappers.support.arrays import Array, DeviceCopies, beside
-from surprise_wrappers.support.compiled import compiled, elementwise
+from surprise_wrappers.support.arrays import Array, DeviceCopies
+from surprise_wrappers.support.compiled import compiled_in_place, elementwise
 from surprise_wrappers.support.state import checked, require
 
 TABLE_BITS = 18  # the lifelong counts are hashed into a table of this many bits
@@ -29,10 +30,24 @@ def _novelty(first: Any, visits: Any) -> Any:
     return first / (visits + 1.0) ** 0.5
 
 
-@compiled
-def _novelties(visits: np.ndarray, keys: np.ndarray, first: np.ndarray, out: np.ndarray) -> None:
-    for row in range(len(keys)):
-        out[row] = _novelty(first[row], visits[_place(keys[row])])
+@compiled_in_place
+def _novelties(
+    rows: np.ndarray,
+    envs: np.ndarray,
+    middle: np.ndarray,
+    cells_per_unit: np.ndarray,
+    factors: np.ndarray,
+    visits: np.ndarray,
+    keys: np.ndarray,
+    out: np.ndarray,
+    lists: np.ndarray,
+    lengths: np.ndarray,
+) -> None:
+    """Without ``envs``, every visit is a first one."""
+    for row in range(len(rows)):
+        keys[row] = key = key_of(rows[row], middle, cells_per_unit, factors)
+        first = len(envs) == 0 or is_new(lists[envs[row], : lengths[envs[row]]], key)
+        out[row] = _novelty(first, visits[_place(key)])
 
 
 class Novelty(ArrayBonus):
@@ -44,19 +59,35 @@ class Novelty(ArrayBonus):
         self.cells, self.episodes = Cells(self.context.layout.obs_width), EpisodeVisits(self.context.num_envs)
         self.visits, self._copies = np.zeros(2**TABLE_BITS, np.int64), DeviceCopies()
         self.recent_keys = np.zeros(0, np.int64)  # (up to RECENT,)
+        self._scored: Any = None  # the step under way and its keys, which `follow` needs too
         self.distinct, self.active = 0.0, False  # the share of those keys that differ
 
     def score(self, batch: Transitions) -> Array:
+        if isinstance(batch.rows, np.ndarray):
+            self.scorer(batch, out := np.empty(len(batch), np.float32))()
+            return out
         keys, envs = self.cells.keys(batch), batch.env_indices
-        first = beside(np.ones(len(keys), bool), keys) if envs is None else self.episodes.are_new(envs, keys)
-        if not isinstance(keys, np.ndarray):
-            return _novelty(first, self._copies(self.visits, keys.device)[_place(keys)])
-        _novelties(self.visits, keys, first, out := np.empty(len(keys), np.float32))
-        return out
+        first = 1 if envs is None else self.episodes.are_new(envs, keys)
+        return _novelty(first, self._copies(self.visits, keys.device)[_place(keys)])
+
+    def scorer(self, batch: Transitions, out: np.ndarray) -> Callable[[], Any]:
+        cells, episodes, keys = self.cells, self.episodes, np.empty(len(out), np.int64)
+        envs = np.zeros(0, np.int64) if batch.env_indices is None else batch.env_indices
+        grid = cells.middle, cells.cells_per_unit, cells.factors
+        novelties = partial(_novelties, batch.rows, envs, *grid, self.visits, keys, out)
+        episodes.move_beside(keys)
+        scored = batch, keys
+
+        def score() -> None:
+            novelties(episodes.lists, episodes.lengths)
+            self._scored = scored
+
+        return score
 
     def follow(self, batch: Transitions) -> None:
+        scored, self._scored = self._scored, None
         if self.active:
-            self.episodes.add(batch.env_indices, self.cells.keys(batch))
+            self.episodes.add(batch.env_indices, scored[1] if scored and scored[0] is batch else self.cells.keys(batch))
 
     def reset(self, ended: Array) -> None:
         self.episodes.clear(ended)

@@ -1,14 +1,11 @@
 """Achiam and Sastry 2017 (arXiv:1703.01732), equation 12: a baseline."""
 
-from surprise_wrappers.bonuses.base import ArrayBonus
-from surprise_wrappers.encoding.transitions import Transitions
-from surprise_wrappers.support.arrays import Array
+from surprise_wrappers.bonuses.model_bonus import ModelBonus
+from surprise_wrappers.models.formula import Formula
 
 
-class PredictionError(ArrayBonus):
+class PredictionError(ModelBonus):
     """The Euclidean distance from s' to the model's mean, not squared."""
 
-    uses_model = rescored = True
-
-    def score(self, batch: Transitions) -> Array:
-        return self.context.model.prediction_error(batch)
+    def measure(self) -> Formula:
+        return self.context.model.measure("distance")

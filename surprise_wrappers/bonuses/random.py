@@ -1,16 +1,15 @@
 """Achiam and Sastry 2017 (arXiv:1703.01732), section 4: a baseline."""
 
-from surprise_wrappers.bonuses.base import ArrayBonus
-from surprise_wrappers.encoding.transitions import Transitions
+from surprise_wrappers.bonuses.model_bonus import ModelBonus
 from surprise_wrappers.models.dynamics import DynamicsModel
+from surprise_wrappers.models.formula import Formula
 from surprise_wrappers.models.history import History
-from surprise_wrappers.support.arrays import Array
 
 
-class RandomSurprisal(ArrayBonus):
+class RandomSurprisal(ModelBonus):
     """Surprisal under a dynamics model that keeps its initial weights and its first units."""
 
-    rescored = True
+    uses_model = False
     saved = "model", "active"
 
     def setup(self) -> None:
@@ -18,8 +17,8 @@ class RandomSurprisal(ArrayBonus):
         self.model, self.active = DynamicsModel(context.layout, context.settings, context.device), False
         context.layers += self.model.sizes
 
-    def score(self, batch: Transitions) -> Array:
-        return self.model.surprisal(batch)
+    def measure(self) -> Formula:
+        return self.model.measure("surprisal")
 
     def fit(self, history: History) -> None:
         if not self.active:

@@ -80,7 +80,7 @@ def _build(choice: Any, options: Mapping[str, Any], taken: set[str]) -> Bonus:
 def as_part(choice: Any) -> Composite:
     """Anything that ``bonus=`` takes, ready to be paid or to be part of another bonus."""
     bonus = _build(choice, {}, set())
-    return bonus if isinstance(bonus, Composite) else Scaled(bonus)
+    return bonus if isinstance(bonus, Composite) and type(bonus).score is Composite.score else Scaled(bonus)
 
 
 def unused_options(settings: Settings) -> tuple[Composite, list[str]]:

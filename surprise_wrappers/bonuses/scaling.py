@@ -1,29 +1,28 @@
 """From one bonus's raw values to the amount that is added to the reward."""
 
-import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from surprise_wrappers.bonuses.base import Bonus
+from surprise_wrappers.bonuses.base import ArrayBonus, Bonus
 from surprise_wrappers.bonuses.composite import Composite, Hook
+from surprise_wrappers.bonuses.payment import Term
 from surprise_wrappers.bonuses.protection import call_protected
 from surprise_wrappers.encoding.transitions import Transitions
 from surprise_wrappers.models.history import History
 from surprise_wrappers.options import Settings
 from surprise_wrappers.support.arrays import Array, beside, join, to_host
-from surprise_wrappers.support.compiled import clip, compiled, elementwise
 from surprise_wrappers.support.state import checked, require
 
 RESCORED_ROWS = 1024  # the most that are scored again after a fit
-PAID_VALUES, PAID_ENVS = 4096, 32  # the latest values that set a scale, and the most that one step gives
+PAID_VALUES = 4096  # the latest ones, which set the scale of a bonus that is not scored again
 LARGEST = float(np.finfo(np.float32).max)
-FLOAT32 = np.dtype(np.float32)
 
 
 class Scale(NamedTuple):
@@ -52,21 +51,6 @@ class Scale(NamedTuple):
         return low, high, min(max(self.clipped_mean, low), high)
 
 
-@elementwise
-def _scaled(raw: Any, low: float, high: float, centre: float, factor: float) -> Any:
-    return (clip(raw, low, high) - centre) * factor
-
-
-@compiled
-def _add_scaled(out: np.ndarray, raw: np.ndarray, limits: np.ndarray, factor: float) -> bool:
-    """Returns whether the raw values were finite."""
-    finite, (low, high, centre) = True, limits
-    for row in range(len(out)):
-        out[row] += _scaled(raw[row], low, high, centre, np.float32(factor))
-        finite &= abs(raw[row]) < math.inf
-    return finite
-
-
 class Scaled(Composite):
     """Holds one plain bonus: checks its values, and standardises them if it is ``centred``."""
 
@@ -75,81 +59,69 @@ class Scaled(Composite):
         self.bonus = bonus
 
     def _method(self, name: str) -> Any:
-        method = getattr(self.bonus, name)
-        return partial(self._call_protected, name) if self.bonus.protected else method
+        return partial(self._call_protected, name) if self.bonus.protected else getattr(self.bonus, name)
 
     def _call_protected(self, name: str, *arguments: Any) -> Any:
         return call_protected(self.context, name, getattr(self.bonus, name), *arguments)
 
     def _hooks_of_parts(self, name: str) -> list[Hook]:
-        hooks = [] if getattr(type(self.bonus), name) is getattr(Bonus, name) else [self._method(name)]
-        return [self._note_paid, *hooks] if name == "learn" and self._scaled_as_paid else hooks
-
-    @property
-    def _scaled_as_paid(self) -> bool:
-        return self.bonus.centred and not self.bonus.rescored
+        return [] if getattr(type(self.bonus), name) is getattr(Bonus, name) else [self._method(name)]
 
     def setup(self) -> None:
-        self.bonus.context, self._score = self.context, self._method("score")
+        bonus = self.bonus
+        bonus.context = self.context
         self._method("setup")()
         self.scale: Scale | None = None
-        self._paid: list[Array] = [np.zeros(0, np.float32)]
-        self._latest: Array = None  # the raw values of the step under way
-        self._episode_start = {name: deepcopy(getattr(self.bonus, name)[:1]) for name in self.bonus.per_env}
+        self.paid: list[Array] | None = [] if bonus.centred and not bonus.rescored else None
+        self._episode_start = {name: deepcopy(getattr(bonus, name)[:1]) for name in bonus.per_env}
         self.refresh()
 
     def refresh(self) -> None:
         bonus, scale = self.bonus, self.scale
         self._scoring = bonus.active and (self.context.model.ready or not bonus.uses_model)
         self.active = self._scoring and (scale is not None or not bonus.centred)
-        limits = (-LARGEST, LARGEST, 0.0) if scale is None else scale.limits(self.context.settings)
-        self._limits, self._factor = np.array(limits, np.float32), self.active / (scale.deviation if scale else 1)
+        self.limits = (-LARGEST, LARGEST, 0.0) if scale is None else scale.limits(self.context.settings)
 
-    def add_to(self, out: Array, batch: Transitions, weight: float) -> None:
-        if not self._scoring:
-            return
-        if batch.env_indices is not None:
-            raw = self._latest = self._values(batch)
-        else:
-            with self._as_first_steps(batch) as first_steps:
-                raw = self._values(first_steps)
-        if not isinstance(out, np.ndarray):
-            out += _scaled(raw, *self._limits.tolist(), weight * self._factor)
-        elif not _add_scaled(out, raw, self._limits, weight * self._factor):
-            self._refuse(len(out), raw)
+    def terms(self) -> list[Term]:
+        return [Term(self, self.active / (self.scale.deviation if self.scale else 1))] * bool(self._scoring)
 
-    def _values(self, batch: Transitions) -> Array:
-        raw, rows = self._score(batch), batch.rows
-        if type(raw) is not np.ndarray or raw.dtype is not FLOAT32:
-            raw = beside(raw, rows)
-            raw = raw.astype(np.float32) if isinstance(raw, np.ndarray) else raw.float()
-        if raw.ndim != 1 or len(raw) != len(rows):
-            self._refuse(len(rows), raw)
-        return raw
+    def values(self, batch: Transitions) -> Array:
+        """The raw values, as float32 of shape (n,) beside the batch's rows."""
+        if batch.env_indices is None and self._episode_start:
+            with self._as_first_steps():
+                return self.values(replace(batch, env_indices=beside(np.zeros(len(batch), int), batch.rows)))
+        raw = beside(self._method("score")(batch), batch.rows)
+        if raw.shape != (len(batch.rows),):
+            self._refuse(len(batch), raw)
+        return raw.astype(np.float32, copy=False) if isinstance(raw, np.ndarray) else raw.float()
+
+    def scorer(self, batch: Transitions, out: np.ndarray) -> Callable[[], Any]:
+        # A subclass of a built-in bonus may have another score than the one that its scorer was written for.
+        if isinstance(self.bonus, ArrayBonus) and type(self.bonus).__module__.startswith(f"{__package__}."):
+            return self.bonus.scorer(batch, out)
+        return lambda: out.__setitem__(..., self.values(batch))
+
+    def require_finite(self, raw: np.ndarray) -> None:
+        if not np.isfinite(raw).all():
+            self._refuse(len(raw), raw)
 
     def _refuse(self, count: int, raw: Array) -> None:
         raise ValueError(f"The bonus {self.describe()} must return {count} finite values, but returned {raw!r}.")
 
     @contextmanager
-    def _as_first_steps(self, batch: Transitions) -> Iterator[Transitions]:
+    def _as_first_steps(self) -> Iterator[None]:
         """Rows that belong to no env are all scored as env 0's, with its episode as it was at the start."""
         under_way = {name: getattr(self.bonus, name) for name in self._episode_start}
         vars(self.bonus).update(self._episode_start)
         try:
-            yield replace(batch, env_indices=beside(np.zeros(len(batch), int), batch.rows)) if under_way else batch
+            yield
         finally:
             vars(self.bonus).update(under_way)
 
-    def _note_paid(self, batch: Transitions) -> None:
-        raw, self._latest = self._latest, None
-        if raw is not None:  # a few envs stand for many, so that the sample spans more than a moment of their episodes
-            raw = raw if len(raw) <= PAID_ENVS else raw[:: -(-len(raw) // PAID_ENVS)]
-            self._paid.append(raw.copy() if isinstance(raw, np.ndarray) else raw.clone())
-
     def _paid_values(self) -> np.ndarray:
-        if len({type(each) for each in self._paid[1:]}) == 1:  # one copy from a device
-            self._paid[1:] = [join(self._paid[1:])]
-        values = np.concatenate([to_host(each) for each in self._paid])
+        kinds = groupby(self.paid or (), type)  # tensors come to the host in one copy
+        data = (b"".join(run) if kind is bytes else to_host(join(list(run))).tobytes() for kind, run in kinds)
+        values = np.frombuffer(b"".join(data), np.float32)
         return values[np.isfinite(values)][-PAID_VALUES:]
 
     def _rescored_values(self, history: History) -> np.ndarray:
@@ -159,17 +131,14 @@ class Scaled(Composite):
             rows = np.concatenate([part.rows for part in history.stored(enough)])
         if len(rows) > RESCORED_ROWS and settings.scaling != "paper":
             rows = rows[self.context.rng.choice(len(rows), RESCORED_ROWS, replace=False)]
-        with self._as_first_steps(Transitions(history.layout, rows)) as batch:
-            raw = self._values(batch)
-        if not np.isfinite(raw).all():
-            self._refuse(len(raw), raw)
+        self.require_finite(raw := self.values(Transitions(history.layout, rows)))
         return raw
 
     def fit(self, history: History) -> None:
         self._method("fit")(history)
         self.refresh()
-        if self._scaled_as_paid:
-            self._paid = [raw := self._paid_values()]
+        if self.paid is not None:
+            self.paid[:] = [(raw := self._paid_values()).tobytes()]
         else:
             raw = self._rescored_values(history) if self.bonus.centred and self._scoring else np.zeros(0)
         if len(raw):
@@ -186,5 +155,6 @@ class Scaled(Composite):
         self._method("load_state_dict")(state["own"])
         self.scale = None if state["scale"] is None else Scale(*map(float, state["scale"]))
         require(self.scale is None or (np.isfinite(self.scale).all() and self.scale.deviation > 0), "its scale is bad")
-        self._paid = [checked("paid", state["paid"], self._paid[0])]
+        if self.paid is not None:
+            self.paid[:] = [checked("paid", state["paid"], np.zeros(0, np.float32)).tobytes()]
         self.refresh()

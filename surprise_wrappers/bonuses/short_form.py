@@ -2,7 +2,7 @@
 
 from typing import Protocol, runtime_checkable
 
-from surprise_wrappers.bonuses.base import ArrayBonus
+from surprise_wrappers.bonuses.base import ArrayBonus, Bonus
 from surprise_wrappers.encoding.transitions import Transitions
 from surprise_wrappers.models.dynamics import DynamicsModel
 from surprise_wrappers.support.arrays import Array
@@ -16,9 +16,9 @@ class BonusFunction(Protocol):
     def __call__(self, batch: Transitions, model: DynamicsModel) -> Array: ...
 
 
-class ShortForm(ArrayBonus):
+class ShortForm(Bonus):
     uses_model = rescored = True
-    takes_tensors = False
+    protected, smallest_deviation = False, ArrayBonus.smallest_deviation
 
     def __init__(self, function: BonusFunction) -> None:
         self.function, self.lag, self.centred = function, function.lag, function.centred

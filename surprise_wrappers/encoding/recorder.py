@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,21 +10,21 @@ import numpy as np
 from surprise_wrappers.encoding.rows import MISFITS, RowEncoder, is_sound
 from surprise_wrappers.encoding.spaces import batched
 from surprise_wrappers.encoding.transitions import Step, Transitions, blank_outcomes, map_arrays
-from surprise_wrappers.support.compiled import compiled
+from surprise_wrappers.support.compiled import compiled, compiled_in_place
 
 
 def _misfit(error: Exception) -> ValueError:
     return ValueError(f"The observation does not match the env's observation space: {error}")
 
 
-@compiled
+@compiled_in_place
 def _close_rows(
     inputs: np.ndarray,
-    after: np.ndarray,
     upcoming: np.ndarray,
     rewards: np.ndarray,
     classes: np.ndarray,
     rows: np.ndarray,
+    after: np.ndarray,
 ) -> bool:
     """Fill ``rows`` from the inputs and what came after, move the inputs on, and say whether all is well.
 
@@ -79,17 +80,20 @@ class Recorder:
     def _make_views(self) -> None:
         layout, encoder, count = self._encoder.layout, self._encoder, len(self._inputs)
         self._obs, self._actions = np.split(self._inputs, [layout.obs_width], 1)
-        self._outcomes, self._marked = blank_outcomes(count), False
-        self._blank, self._everyone = self._outcomes.view(np.uint8).copy(), np.arange(count)
+        self._outcomes, self._eventful = blank_outcomes(count), True
+        self._counted, self._everyone = self._outcomes["counted"], np.arange(count)
         self._batch = Transitions(
             layout,
             np.zeros((count, layout.width), layout.dtype),
             *(self._outcomes[field] for field in ("reward", "terminated", "done")),
             self._everyone,
+            refilled=True,
         )
         self._step = Step(self._batch, self._outcomes)
         self._next_obs, self._one_obs = np.zeros_like(self._obs), np.zeros_like(self._obs[:1])
         self._write_next_obs, self._write_one_obs = map(encoder.obs.writer, (self._next_obs, self._one_obs))
+        fixed = self._inputs, self._next_obs, self._batch.rewards, encoder.classes, self._batch.rows
+        self._close_rows = partial(_close_rows, *fixed)
         self._one_action = np.zeros_like(self._actions[:1])
         self._write_one_action = encoder.action.writer(self._one_action)
         # Takes a batch of actions. Call it before the step, in which the env may change them.
@@ -117,7 +121,7 @@ class Recorder:
 
     def skip_next(self, mask: np.ndarray) -> None:
         """The next step of these envs is no transition: it only resets them, or starts from an unseen state."""
-        self._idle = mask.copy() if self._idle is None else self._idle | mask
+        self._idle, self._eventful = mask.copy() if self._idle is None else self._idle | mask, True
 
     def act_each(self, actions: Iterable[Any]) -> None:
         """Like ``act``, for a list with one action for each env."""
@@ -133,16 +137,30 @@ class Recorder:
         ends: tuple[Any, Any] | None = None,
         last_obs: Mapping[int, Any] | None = None,
     ) -> Step:
-        """The step, good until the next one. If episodes ended, ``ends`` indexes the envs that terminated, and all that ended.
+        """The step, good until the next one. ``ends`` indexes the envs that terminated, and those that are done.
 
         Envs that have already reset themselves give ``last_obs``, which holds None where the successor is unknown.
         """
-        batch, step = self._batch, self._step
-        if self._marked:
-            self._outcomes.view(np.uint8)[:] = self._blank
-        batch.rewards[:], batch.infos = rewards, infos
-        step.transitions, step.any_done, self._marked = batch, ends is not None, ends is not None
-        fits = True
+        batch = self._batch
+        batch.rewards[0 if type(rewards) is float else ...] = rewards
+        batch.infos = infos
+        if self._eventful or ends is not None:
+            return self._eventful_step(obs, ends, last_obs)
+        try:
+            self._write_next_obs(obs)
+        except MISFITS as error:
+            raise _misfit(error) from error
+        if not self._close_rows(self._next_obs):
+            self._refuse(self._everyone)
+        return self._step
+
+    def _eventful_step(self, obs: Any, ends: tuple[Any, Any] | None, last_obs: Mapping[int, Any] | None) -> Step:
+        """One that ends an episode, follows such a step or a reset, or keeps raw observations."""
+        batch, step, fits = self._batch, self._step, True
+        batch.terminated[:] = batch.dones[:] = False
+        self._counted[:] = True if self._idle is None else ~self._idle
+        step.transitions, step.any_done = batch, ends is not None
+        self._eventful = self._keep_raw or step.any_done or self._idle is not None
         try:
             self._write_next_obs(obs)
         except MISFITS as error:
@@ -152,15 +170,8 @@ class Recorder:
         if self._keep_raw and fits:
             batch.raw_obs, self._raw_obs = self._raw_obs, batched(self._encoder.observation_space, obs)
             batch.raw_next_obs = self._raw_obs
-        if ends is None and self._idle is None:
-            if not self._close_rows(self._next_obs):
-                self._refuse(self._everyone)
-            return step
-
-        known = np.full(len(self._obs), fits) if self._idle is None else ~self._idle & fits
-        all_known, after = self._idle is None, self._next_obs
-        if self._idle is not None:
-            self._outcomes["counted"], self._idle, self._marked = ~self._idle, None, True
+        known, all_known, after = self._counted.copy(), self._idle is None, self._next_obs
+        known[0], self._idle = known[0] and fits, None
         if ends is not None:
             batch.terminated[ends[0]] = batch.dones[ends[1]] = True
             if last_obs is None:
@@ -176,10 +187,6 @@ class Recorder:
         if not well:
             self._refuse(np.flatnonzero(~batch.dones) if last_obs is None else self._everyone)
         return step
-
-    def _close_rows(self, after: np.ndarray) -> bool:
-        batch = self._batch
-        return _close_rows(self._inputs, after, self._next_obs, batch.rewards, self._encoder.classes, batch.rows)
 
     def _successors(self, last_obs: Mapping[int, Any], known: np.ndarray) -> np.ndarray:
         """The next observations, with each ended episode's last one in place of the new episode's first."""

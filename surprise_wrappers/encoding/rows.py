@@ -10,12 +10,12 @@ from gymnasium import spaces
 from surprise_wrappers.encoding.spaces import Encoder, batched
 from surprise_wrappers.encoding.transitions import Layout, Step, Transitions, blank_outcomes
 from surprise_wrappers.support.arrays import Array, arange, beside, join
-from surprise_wrappers.support.compiled import compiled
+from surprise_wrappers.support.compiled import compiled_in_place
 
 MISFITS = (ValueError, LookupError, TypeError, RuntimeError)
 
 
-@compiled
+@compiled_in_place
 def is_sound(row: np.ndarray, obs_width: int, classes: np.ndarray) -> bool:
     """Whether a row is finite, and its observations' classes exist."""
     faults, change = 0, row[len(row) - obs_width :]
@@ -27,7 +27,7 @@ def is_sound(row: np.ndarray, obs_width: int, classes: np.ndarray) -> bool:
     return faults == 0
 
 
-@compiled
+@compiled_in_place
 def _sound_rows(rows: np.ndarray, obs_width: int, classes: np.ndarray, out: np.ndarray) -> None:
     for k in range(len(rows)):
         out[k] = is_sound(rows[k], obs_width, classes)

@@ -91,6 +91,7 @@ class Transitions:
     raw_obs: Any = None  # as the env gave them, with a first axis of n, if the bonus sets uses_raw_obs
     raw_next_obs: Any = None
     infos: Any = None  # of all envs: a sequence of dicts, or a Gymnasium vector env's dict of arrays
+    refilled: bool = False  # whether the next step comes in these same arrays
 
     def __len__(self) -> int:
         return len(self.rows)

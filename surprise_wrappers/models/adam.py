@@ -1,11 +1,13 @@
 """Fits networks with Adam."""
 
+import math
 import warnings
 from collections.abc import Iterable
 
+import numpy as np
 import torch
 
-from surprise_wrappers.internals import adam_step
+from surprise_wrappers.internals import adam_step, gradients
 from surprise_wrappers.models.fit import Fit, Loss, Minibatch, flat
 from surprise_wrappers.options import Settings
 from surprise_wrappers.support.arrays import to_host
@@ -21,16 +23,20 @@ class AdamFit(Fit):
         steps = torch.tensor(self.steps, dtype=torch.float32, device=device)
         weights, first_moment, second_moment = state
         layers, leaves = self._trainable(weights)
-        total = state.new_zeros(())
-        for minibatch in minibatches:
+        losses, even = [], state.new_zeros(0)
+        for rows, importance in minibatches:
+            if len(even) != len(rows):
+                even = state.new_full((len(rows),), 1 / len(rows))
+            shares = even if importance is None else even * importance
             with torch.enable_grad():
-                mean = minibatch.mean(loss(layers, minibatch.rows))
-            gradient = flat(torch.autograd.grad(mean, leaves, materialize_grads=True))  # 0 for a fixed network
+                values = loss(layers, rows)
+            gradient = flat(gradients(values, leaves, shares))
             adam_step(weights, gradient, first_moment, second_moment, steps, settings.learning_rate)
-            total += mean.detach()
+            losses.append(values.detach() if importance is None else values.detach() * importance)
+        fitted, mean = to_host(state), torch.cat(losses).mean().item()
         # Weights this large are finite, but the sums that score with them would not be.
-        if total.isfinite() & state.isfinite().all() & (weights.abs().max() < 1e6):
-            self.state, self.steps = to_host(state), self.steps + settings.gradient_steps
+        if math.isfinite(mean) and np.isfinite(fitted).all() and np.abs(fitted[0]).max() < 1e6:
+            self.state, self.steps = fitted, self.steps + settings.gradient_steps
         else:
             warnings.warn("A fit of the bonus's networks diverged and was undone. Lower learning_rate.", stacklevel=2)
-        self._note(total.item() / settings.gradient_steps)
+        self._note(mean)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -48,23 +48,24 @@ class DynamicsModel(Stateful):
     def ready(self) -> bool:
         return len(self.weights) > 0
 
-    def surprisal(self, batch: Transitions, lag: int = 0) -> Array:
-        """-log P(s'|s, a) in nats. Except under the paper's scaling, it leaves out the Gaussian's constant."""
-        return (self._formulas.get(("surprisal", lag)) or self._formula("surprisal", lag))(batch.rows)
-
-    def progress(self, batch: Transitions, lag: int = 1) -> Array:
-        """The surprisal ``lag`` fits ago, less that of now."""
-        return (self._formulas.get(("progress", lag)) or self._formula("progress", lag))(batch.rows)
-
-    def prediction_error(self, batch: Transitions, lag: int = 0) -> Array:
-        """The distance from s' to the predicted mean, in the model's units."""
-        return (self._formulas.get(("distance", lag)) or self._formula("distance", lag))(batch.rows)
-
     def surprisals(self, batch: Transitions, lags: Sequence[int] = (0,)) -> list[Array]:
-        return [self.surprisal(batch, lag) for lag in lags]
+        """For each lag, -log P(s'|s, a) in nats. Except under the paper's scaling, it lacks the Gaussian's constant."""
+        return [self.measure("surprisal", lag)(batch.rows) for lag in lags]
 
     def prediction_errors(self, batch: Transitions, lags: Sequence[int] = (0,)) -> list[Array]:
-        return [self.prediction_error(batch, lag) for lag in lags]
+        """For each lag, the distance from s' to the predicted mean, in the model's units."""
+        return [self.measure("distance", lag)(batch.rows) for lag in lags]
+
+    def measure(self, name: Literal["surprisal", "distance", "progress"], lag: int = 0) -> Formula:
+        """A function of rows. Progress is the surprisal ``lag`` fits ago, less that of now."""
+        if not self.ready:
+            raise ValueError("The dynamics model has not been fitted yet. Set uses_model = True in the bonus.")
+        if (name, lag) not in self._formulas:
+            layout = self.architecture.layout
+            units = Units.of(layout, self.centre, self.scale, layout.dtype, self.architecture.limit)
+            function = partial(self._measure, name, units, self.weights[min(lag, len(self.weights) - 1)], {})
+            self._formulas[name, lag] = Formula(function, (), weight_count(self.sizes), self.device)
+        return self._formulas[name, lag]
 
     def start(self, history: History, rng: np.random.Generator) -> None:
         """Take the history's units, and draw the first weights if there are none."""
@@ -86,22 +87,14 @@ class DynamicsModel(Stateful):
         optimiser.run(Likelihood(architecture, torch_ops(self.device)), minibatches, self._settings, self.device)
         self.weights = np.vstack([optimiser.weights, self.weights[: self._longest_lag]])
         if isinstance(memory, PrioritizedMemory):  # by a distance, because a log-likelihood can be negative
-            memory.reprioritize(lambda rows: self.prediction_error(history.transitions(rows)), history.slice_rows)
+            distance = self.measure("distance")
+            memory.reprioritize(lambda rows: distance(history.transitions(rows).rows), history.slice_rows)
             memory.progress = history.moments.count / ANNEALING
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         super().load_state_dict(state)
         kept = len(self.weights)
         require(kept <= 1 + self._longest_lag and (kept or not len(self.optimiser.state)), "its model has no such lag")
-
-    def _formula(self, measure: str, lag: int) -> Formula:
-        if not self.ready:
-            raise ValueError("The dynamics model has not been fitted yet. Set uses_model = True in the bonus.")
-        layout = self.architecture.layout
-        units = Units.of(layout, self.centre, self.scale, layout.dtype, self.architecture.limit)
-        function = partial(self._measure, measure, units, self.weights[min(lag, len(self.weights) - 1)], {})
-        self._formulas[measure, lag] = Formula(function, (), weight_count(self.sizes), self.device)
-        return self._formulas[measure, lag]
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_formulas": {}}

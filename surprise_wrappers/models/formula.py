@@ -1,13 +1,14 @@
 """Runs a function of rows in whichever way is quickest for the rows at hand."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 
 from surprise_wrappers.models.ops import NUMPY, Ops, torch_ops
-from surprise_wrappers.models.tape import SYMBOLS, record
+from surprise_wrappers.models.tape import SYMBOLS, Symbol, record
 from surprise_wrappers.support.arrays import Array, to_device, to_host
 
 # benchmarks/crossover.py measures both.
@@ -39,16 +40,23 @@ class Formula:
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_replay": None, "_torch_ops": {}}
 
+    def bind(self, rows: np.ndarray, out: np.ndarray) -> Callable[[], Any]:
+        """A function that fills ``out`` from whatever ``rows`` holds by then."""
+        if len(rows) > self._tape_rows:
+            return lambda: np.copyto(out, self(rows))
+        if self._replay is None:
+            self._replay = record(lambda row: self._function(SYMBOLS, row), rows.shape[1], rows.dtype)
+        return partial(self._replay, rows, out)
+
     def __call__(self, rows: Array) -> Array:
+        if isinstance(rows, Symbol):  # it is part of a larger formula
+            return self._function(SYMBOLS, rows)
         if not isinstance(rows, np.ndarray):
             if rows.device not in self._torch_ops:
                 self._torch_ops[rows.device] = torch_ops(rows.device)
             return self._function(self._torch_ops[rows.device], rows)
-        count = len(rows)
-        if count <= self._tape_rows:
-            if self._replay is None:
-                self._replay = record(lambda row: self._function(SYMBOLS, row), rows.shape[1], rows.dtype)
-            self._replay(rows, out := np.empty((count, *self._shape) if self._shape else count, np.float32))
+        if (count := len(rows)) <= self._tape_rows:
+            self.bind(rows, out := np.empty((count, *self._shape), np.float32))()
             return out
         if self._device.type == "cuda" and count * self._work > GPU_WORK:
             with torch.autocast("cuda", enabled=False):

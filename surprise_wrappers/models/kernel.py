@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from surprise_wrappers.support.compiled import compiled
+from surprise_wrappers.support.compiled import compiled, compiled_in_place
 
 ADD, SUBTRACT, MULTIPLY, DIVIDE, EQUAL, CLIP, EXP, LOG, SQRT, TANH, TAKE, SUM, PRODUCT = range(13)
 
@@ -30,7 +30,7 @@ def log(x: float) -> np.floating:
     return y * t + np.float32((bits >> 23) - 127) * np.float32(np.log(2))
 
 
-@compiled
+@compiled_in_place
 def _execute(code: np.ndarray, slots: np.ndarray, weights: np.ndarray) -> None:
     """An instruction is (operation, result, size, a, b, count).
 
@@ -104,7 +104,7 @@ def _execute(code: np.ndarray, slots: np.ndarray, weights: np.ndarray) -> None:
                     slots[y + i] += slots[a + i * count + k]
 
 
-@compiled
+@compiled_in_place
 def run(
     code: np.ndarray, slots: np.ndarray, weights: np.ndarray, result: int, rows: np.ndarray, out: np.ndarray
 ) -> None:

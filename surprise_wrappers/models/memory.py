@@ -34,7 +34,7 @@ class Memory:
         if needed > len(self._rows):
             # The last growth starts from at most half the capacity, which bounds the passing copy.
             size = 8 * needed if 16 * needed <= self.capacity else self.capacity
-            grown = np.zeros((size, self._rows.shape[1]), np.float32)
+            grown = np.empty((size, self._rows.shape[1]), np.float32)
             grown[: self._size] = self._rows[: self._size]
             self._rows = grown
         fits = min(len(new), self.capacity - self.head)

@@ -14,9 +14,9 @@ from surprise_wrappers.models.fit import Minibatch
 from surprise_wrappers.models.formula import Formula
 from surprise_wrappers.models.history import History
 from surprise_wrappers.models.layers import Layers, forward, initial_weights, layer_sizes, split_layers, weight_count
-from surprise_wrappers.models.ops import Ops, torch_ops
+from surprise_wrappers.models.ops import NUMPY, Ops, torch_ops
+from surprise_wrappers.models.tape import SYMBOLS, Symbol
 from surprise_wrappers.support.arrays import Array
-from surprise_wrappers.support.compiled import compiled, elementwise
 from surprise_wrappers.support.state import Stateful
 
 
@@ -80,25 +80,16 @@ class Networks(Stateful):
             setattr(self, name, Formula(partial(_run, layers), self._shapes[name][1:], work, self._context.device))
 
 
-@elementwise
-def _squared_error(a: Any, b: Any) -> Any:
-    return (a - b) ** 2
+def _ops_for(x: Array) -> Ops:
+    return SYMBOLS if isinstance(x, Symbol) else NUMPY if isinstance(x, np.ndarray) else torch_ops(x.device)
 
 
-@compiled
-def _mean_squared_errors(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
-    for row in range(len(a)):
-        total = np.float32(0)
-        for i in range(a.shape[1]):
-            total += _squared_error(a[row, i], b[row, i])
-        out[row] = total / a.shape[1]
+def side_by_side(a: Array, b: Array) -> Array:
+    """(n, i + j) from (n, i) and (n, j)."""
+    return _ops_for(a).join(a, b)
 
 
 def mean_squared_error(a: Array, b: Array) -> Array:
     """(n,) from two arrays or tensors of shape (n, width)."""
-    if not isinstance(a, np.ndarray):
-        return _squared_error(a, b).mean(1)
-    if a.shape != b.shape:
-        raise ValueError(f"The shapes {a.shape} and {b.shape} differ.")
-    _mean_squared_errors(a, b, out := np.empty(len(a), np.float32))
-    return out
+    error = a - b
+    return (error * error).mean(1)

@@ -23,6 +23,7 @@ class Ops(NamedTuple):
     dot: Callable[[Array, Array], Array]
     exp: Callable[[Array], Array]
     float32: Callable[[Array], Array]
+    join: Callable[[Array, Array], Array]  # side by side
     log: Callable[[Array], Array]
     one_hot: Callable[[Array, int, Array], Array]  # from a column on, in place: 1 where x equals classes, else 0
     split: Callable[[Array, int], Any]  # before and from a column
@@ -67,6 +68,7 @@ NUMPY = Ops(
     dot=_dot,
     exp=np.exp,
     float32=lambda x: np.asarray(x, np.float32),
+    join=lambda *parts: np.concatenate(parts, 1),
     log=np.log,
     one_hot=_one_hot,
     split=lambda x, column: (x[:, :column], x[:, column:]),
@@ -83,6 +85,7 @@ _TORCH = Ops(
     dot=torch.matmul,
     exp=torch.exp,
     float32=torch.Tensor.float,
+    join=lambda *parts: torch.cat(parts, 1),
     log=torch.log,
     one_hot=_one_hot,
     split=lambda x, column: x.split_with_sizes((column, x.shape[1] - column), 1),

@@ -57,6 +57,15 @@ class Symbol:
     def dot(self, matrix: np.ndarray) -> "Symbol":
         return self.apply(kernel.PRODUCT, matrix, size=matrix.size // self.size, count=self.size)
 
+    def mean(self, axis: int) -> "Symbol":
+        return self.dot(np.full(self.size, 1 / self.size, np.float32))
+
+    def join(self, other: "Symbol") -> "Symbol":
+        both = self.tape.allot(self.size + other.size)
+        self.apply(kernel.ADD, result=both[:, : self.size])
+        other.apply(kernel.ADD, result=both[:, self.size :])
+        return both
+
     def one_hot(self, first: int, classes: np.ndarray) -> "Symbol":
         indices = self[:, first:]
         indices.apply(kernel.EQUAL, classes, result=indices)
@@ -71,6 +80,7 @@ SYMBOLS = Ops(
     dot=Symbol.dot,
     exp=lambda x: x.apply(kernel.EXP),
     float32=lambda x: x,
+    join=Symbol.join,
     log=lambda x: x.apply(kernel.LOG),
     one_hot=Symbol.one_hot,
     split=lambda x, column: (x[:, :column], x[:, column:]),

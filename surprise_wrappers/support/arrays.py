@@ -10,6 +10,8 @@ Array = Any  # a NumPy array or a torch tensor
 
 def to_host(value: Any) -> np.ndarray:
     """A tensor on the CPU is not copied."""
+    if type(value) is np.ndarray:
+        return value
     if isinstance(value, torch.Tensor):
         return (value.float() if value.dtype == torch.bfloat16 else value).numpy(force=True)
     return np.asarray(value)
@@ -17,16 +19,17 @@ def to_host(value: Any) -> np.ndarray:
 
 def to_device(value: Any, device: torch.device) -> torch.Tensor:
     """The host does not wait for a copy to a GPU. CUDA has read the source by the time this returns."""
-    return torch.as_tensor(value).detach().to(device, non_blocking=device.type == "cuda")
+    tensor = value.detach() if isinstance(value, torch.Tensor) else torch.as_tensor(value)
+    return tensor if tensor.device == device else tensor.to(device, non_blocking=device.type == "cuda")
 
 
 def beside(value: Any, other: Array) -> Array:
     """``value`` in the library, and on the device, of ``other``."""
-    return to_device(value, other.device) if isinstance(other, torch.Tensor) else to_host(value)
+    return to_host(value) if other is None or isinstance(other, np.ndarray) else to_device(value, other.device)
 
 
 def arange(count: int, other: Array) -> Array:
-    return torch.arange(count, device=other.device) if isinstance(other, torch.Tensor) else np.arange(count)
+    return np.arange(count) if isinstance(other, np.ndarray) else torch.arange(count, device=other.device)
 
 
 def join(parts: list[Array]) -> Array:

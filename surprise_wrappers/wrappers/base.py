@@ -92,5 +92,5 @@ class BonusWrapper:
         self.intrinsic_reward.save_state(path)
 
     def load_state(self, path: str | os.PathLike[str]) -> None:
-        """Go on from a saved state, with this wrapper's options. If the file is damaged or does not match, nothing changes."""
+        """Go on from a saved state, with this wrapper's options. A file that is damaged or differs changes nothing."""
         self.intrinsic_reward.load_state(path)

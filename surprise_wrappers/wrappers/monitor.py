@@ -59,12 +59,11 @@ class TaskMonitor(Monitor, gym.utils.RecordConstructorArgs):
     def __init__(self, env: gym.Env) -> None:
         gym.utils.RecordConstructorArgs.__init__(self)
         Monitor.__init__(self, env)
-        self._autoresets = is_wrapped(env, gym.wrappers.Autoreset)
+        if is_wrapped(env, gym.wrappers.Autoreset):
+            self.step = self._step_or_reset  # type: ignore[method-assign]
 
-    def step(self, action: Any) -> Any:
-        if self._autoresets and restart_monitor(self):
-            return self.env.step(action)  # which only resets the env
-        return Monitor.step(self, action)
+    def _step_or_reset(self, action: Any) -> Any:
+        return self.env.step(action) if restart_monitor(self) else Monitor.step(self, action)
 
 
 def hide_record(info: dict[str, Any]) -> dict[str, Any]:

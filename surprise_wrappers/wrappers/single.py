@@ -56,7 +56,7 @@ class IntrinsicRewardWrapper(BonusWrapper, gym.Wrapper, gym.utils.RecordConstruc
             info = hide_record(info)
         if done and self._under_sb3:
             info = WatchedInfo({key: info[key] for key in info})
-        return obs, self._total(reward, bonus), terminated, truncated, info
+        return obs, self._task_weight * reward + bonus, terminated, truncated, info
 
     @property
     def compute_reward(self) -> Callable[[Any, Any, Any], Any]:
