@@ -6,9 +6,8 @@ import timeit
 
 import numpy as np
 
-from surprise_wrappers.config import Settings
-from surprise_wrappers.curiosity import Curiosity
-from surprise_wrappers.transitions import Layout, Transitions
+from surprise_wrappers.options import Settings
+from surprise_wrappers.encoding.transitions import Layout, Transitions
 
 # The most rows that the tape takes, and the most that the host takes.
 PATHS = {"tape": (math.inf, math.inf), "NumPy": (0, math.inf), "torch": (0, 0)}

@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 import pandas as pd
 
-from surprise_wrappers.transitions import Transitions
+from surprise_wrappers.encoding.transitions import Transitions
 from surprise_wrappers.vector import IntrinsicRewardWrapper
 
 ENVS, FITS, SEEDS = 50, 100, 5
@@ -17,7 +17,7 @@ def gaps(seed):
     envs = gym.make_vec("surprise/NoisyTV-v0", ENVS, vector_kwargs={"autoreset_mode": "SameStep"})
     envs = IntrinsicRewardWrapper(envs, bonus="learning_progress", device="cpu")
     envs.reset(seed=seed * ENVS)
-    core, rng = envs.curiosity, np.random.default_rng(seed)
+    core, rng = envs.intrinsic_reward, np.random.default_rng(seed)
     for step in range(FITS * core.train_freq // ENVS):
         envs.step(rng.integers(3, size=ENVS))
         if core.fits and len(core.waiting.rows) == core.train_freq - ENVS:  # not yet fitted on

@@ -34,7 +34,7 @@ def seconds_per_transition(make, num_envs, bonus, transitions, fill):
     else:
         plain, inner = (make_vec_env(make, num_envs) for _ in range(2))
         envs = plain, VecIntrinsicRewardWrapper(inner, **options)
-    memory = envs[1].curiosity.memory
+    memory = envs[1].intrinsic_reward.memory
     envs[1].reset()
     while fill and len(memory) < memory.capacity:
         action = envs[1].action_space.sample()

@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 from scipy.spatial import KDTree
 
-from surprise_wrappers.transitions import Transitions
+from surprise_wrappers.encoding.transitions import Transitions
 from surprise_wrappers.vector import IntrinsicRewardWrapper
 
 TASKS = "SparseMountainCar", "SparseCartpoleSwingup", "SparseHalfCheetah"
@@ -20,7 +20,7 @@ def played(task, seed, transitions, **options):
     envs.reset(seed=seed * ENVS)
     for actions in np.random.default_rng(seed).normal(size=(transitions // ENVS, *envs.action_space.shape)):
         envs.step(actions)
-    return envs.curiosity
+    return envs.intrinsic_reward
 
 
 def main():

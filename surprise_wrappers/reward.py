@@ -11,13 +11,13 @@ import numpy as np
 import torch
 from gymnasium import spaces
 
+from surprise_wrappers.bonuses.context import Context
 from surprise_wrappers.bonuses.payment import Payment
-from surprise_wrappers.bonuses.registry import make_bonus
+from surprise_wrappers.bonuses.registry import first_eta, make_bonus
 from surprise_wrappers.encoding import device_steps
 from surprise_wrappers.encoding.rows import RowEncoder
 from surprise_wrappers.encoding.transitions import Step, Transitions, map_arrays
 from surprise_wrappers.models.budget import Budget, memory_cap
-from surprise_wrappers.models.context import Context
 from surprise_wrappers.models.dynamics import DynamicsModel
 from surprise_wrappers.models.history import History
 from surprise_wrappers.options import Options, Schedule, Settings, checked_eta, takes_options
@@ -60,7 +60,7 @@ class IntrinsicReward:
         self.settings = settings = Settings.parse(options)
         self.num_envs, self.bonus = int(num_envs), make_bonus(settings)
         self.encoder = RowEncoder(observation_space, action_space, settings.obs_keys)
-        self._eta = settings.eta if "eta" in settings.model_fields_set else self.bonus.default_eta or settings.eta
+        self._eta = first_eta(settings, self.bonus)
         self._success_option = settings.success
         self.frozen = self._loaded = False
         self._device_known = False  # until the first step, so that a constructor touches no GPU
@@ -226,7 +226,7 @@ class IntrinsicReward:
         env = encoder.observation_space, encoder.action_space, count, encoder.layout
         self.context = Context(*env, settings, device, rng, model, success)
         self._set_up_bonus()
-        layers = [*model.sizes * self.bonus.uses_model, *self.context.layers]
+        layers = [*(model.sizes if self.bonus.uses_model else ()), *self.context.layers]
         budget = Budget.of(settings, encoder.layout, count, layers, lag)
         self.history = History(encoder.layout, settings, budget, count, rng)
         self._keep, self._uses_memory = self.history.waiting.add, self.bonus.uses_memory
@@ -247,8 +247,8 @@ class IntrinsicReward:
         if not self._device_known:
             self.follow_device(tensor.device if tensor is not None and tensor.is_cuda else None)
         stays = tensor is not None and tensor.device.type in device_steps.RESIDENT_ON and self.bonus.takes_tensors
-        given = map_arrays(partial(beside, other=tensor if stays else None), (obs, actions, next_obs))
-        return self.encoder.encode(*given, self.bonus.uses_raw_obs)
+        obs, actions, next_obs = map_arrays(partial(beside, other=tensor if stays else None), (obs, actions, next_obs))
+        return self.encoder.encode(obs, actions, next_obs, self.bonus.uses_raw_obs)
 
     def _present_eta(self) -> float:
         eta = self._eta

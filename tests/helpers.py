@@ -10,7 +10,13 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
+from gymnasium.vector import AutoresetMode
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
 
+from surprise_wrappers import Bonus, IntrinsicReward, IntrinsicRewardWrapper, VecIntrinsicRewardWrapper, vector
+from surprise_wrappers.encoding.transitions import Step, blank_outcomes
+
+TESTS = Path(__file__).parent
 QUICK = {"train_freq": 32, "gradient_steps": 2, "batch_size": 16, "net_arch": [8], "device": "cpu"}
 
 
@@ -80,6 +86,22 @@ class Sampler(gym.Env):
         return self.observation_space.sample(), 0.0, self.t == 7, False, {}
 
 
+class Paying(Sampler):
+    """Pays ``reward(episode, step)``."""
+
+    def __init__(self, reward):
+        super().__init__(box(2))
+        self.reward, self.episode = reward, -1
+
+    def reset(self, **arguments):
+        self.episode += 1
+        return super().reset(**arguments)
+
+    def step(self, action):
+        obs, _, *rest = super().step(action)
+        return obs, self.reward(self.episode, self.t), *rest
+
+
 class Spy:
     """Pays a constant from the first fit on, and keeps the batches that it scored."""
 
@@ -91,6 +113,15 @@ class Spy:
     def __call__(self, batch, model):
         self.batches.append(batch)
         return np.full(len(batch), self.value)
+
+
+class Position(Bonus):
+    """Its raw value is the first entry of the observation."""
+
+    rescored, smallest_deviation = True, 0.01
+
+    def score(self, batch):
+        return batch.obs[:, 0]
 
 
 def hundred_a_step():
@@ -115,11 +146,78 @@ def go_on(env, steps):
     return np.array(bonuses)
 
 
+KINDS = ["single", "vec", *AutoresetMode]
+
+
+def run(kind, makers, steps, **options):
+    """Step a wrapper of this kind with action 1. Returns it and its (reward, task reward, bonus) by step and env."""
+    actions, results = np.ones(len(makers), int), []
+    if kind == "single":
+        env = IntrinsicRewardWrapper(makers[0](), **options)
+        env.reset(seed=0)
+        for _ in range(steps):
+            _, reward, terminated, truncated, info = env.step(1)
+            results.append([(reward, info["extrinsic_reward"], info["intrinsic_reward"])])
+            if terminated or truncated:
+                env.reset()
+    elif kind in ("vec", "subproc"):
+        env = VecIntrinsicRewardWrapper(
+            DummyVecEnv(makers) if kind == "vec" else SubprocVecEnv(makers, "fork"), **options
+        )
+        env.seed(0)
+        env.reset()
+        for _ in range(steps):
+            _, rewards, _, infos = env.step(actions)
+            results.append(
+                [(r, i["extrinsic_reward"], i["intrinsic_reward"]) for r, i in zip(rewards, infos, strict=True)]
+            )
+    else:
+        env = vector.IntrinsicRewardWrapper(
+            gym.vector.SyncVectorEnv(makers, copy=False, autoreset_mode=kind), **options
+        )
+        env.reset(seed=0)
+        while len(results) < steps:
+            _, rewards, terminated, truncated, infos = env.step(actions)
+            if infos["extrinsic_reward"].any():
+                results.append(np.column_stack([rewards, infos["extrinsic_reward"], infos["intrinsic_reward"]]))
+            else:  # a step that only reset the envs
+                assert not rewards.any()
+            if kind is AutoresetMode.DISABLED and (terminated | truncated).any():
+                env.reset(options={"reset_mask": terminated | truncated})
+    env.close()
+    return env, np.array(results)
+
+
 def remembered(wrapper):
-    """Every row that the wrapper has kept, in the env's units."""
-    core = wrapper.curiosity
-    stored = core.memory.take(np.arange(len(core.memory))).cpu().numpy()
-    return np.concatenate([stored + core.moments.origin if len(stored) else stored, core.waiting.rows])
+    """Every row that has been kept, in the env's units."""
+    history = getattr(wrapper, "intrinsic_reward", wrapper).history
+    return np.concatenate([*(part.rows for part in history.stored()), history.waiting.rows])
+
+
+def reward_for(layout, num_envs=1, **options):
+    """An IntrinsicReward whose rows have this layout."""
+
+    def space(width, classes):
+        parts = [box(width - len(classes), dtype=layout.dtype)] * (width > len(classes))
+        return spaces.Tuple(parts + [spaces.Discrete(count) for count in classes])
+
+    both = space(layout.obs_width, layout.obs_classes), space(layout.action_width, layout.action_classes)
+    return IntrinsicReward(*both, num_envs, **{"bonus": "surprisal", "seed": 0, "device": "cpu", **options})
+
+
+def feed(reward, batch):
+    """Let it learn from any number of rows at once."""
+    batch.rows = batch.rows.astype(reward.encoder.layout.dtype)
+    reward.pay(Step(batch, blank_outcomes(reward.num_envs)))
+    return reward
+
+
+def paid_for(reward, batch):
+    return reward.eta * reward.bonus.score(batch)
+
+
+def raw_values(reward, batch):
+    return reward.bonus.bonus.score(batch)
 
 
 def python(*arguments, cwd=None, executable=sys.executable, check=True):
@@ -130,7 +228,7 @@ def python(*arguments, cwd=None, executable=sys.executable, check=True):
 
 def users_folder(folder):
     """Put an env module and a zoo config there, and return the arguments of a quick comparison on them."""
-    shutil.copy(Path(__file__).parent / "data" / "corridor.py", folder)
+    shutil.copy(TESTS / "data" / "corridor.py", folder)
     (folder / "own.yml").write_text("default: {policy: MlpPolicy, n_steps: 128, n_epochs: 1, n_timesteps: 512}")
     return ["compare", "--env", "corridor:Corridor-v0", "--conf-file", "own.yml", "--option", "train_freq", "1e2"]
 

@@ -8,7 +8,7 @@ from gymnasium import spaces
 from helpers import Sampler, box, play
 
 from surprise_wrappers import IntrinsicRewardWrapper
-from surprise_wrappers.transitions import Transitions
+from surprise_wrappers.encoding.transitions import Transitions
 
 pytestmark = pytest.mark.cuda
 
@@ -33,7 +33,7 @@ def test_the_other_bonuses_agree_with_the_cpu(bonus):
 def test_auto_keeps_the_memory_and_the_fit_on_the_gpu_and_leaves_its_generator_alone():
     before = torch.cuda.get_rng_state()
     play(env := wrap("box", "auto"), 150)
-    assert env.curiosity.memory.take(np.arange(1)).is_cuda and env.curiosity.fit.state.is_cuda
+    assert env.intrinsic_reward.memory.take(np.arange(1)).is_cuda and env.intrinsic_reward.fit.state.is_cuda
     assert torch.equal(torch.cuda.get_rng_state(), before)
 
 
@@ -46,7 +46,7 @@ def test_runs_repeat_and_agree_with_the_cpu(name):
 
 def test_scoring_on_the_gpu_agrees_with_the_host():
     play(env := wrap("wide", "cuda"), 150)
-    core = env.curiosity
+    core = env.intrinsic_reward
     batch = Transitions(core.layout, core.waiting.rows)
     on_host = core.model.surprisals(batch)[0]
     core.architecture.host_rows = 0

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from surprise_wrappers.config import Settings
+from surprise_wrappers.options import Settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

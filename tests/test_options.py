@@ -1,5 +1,9 @@
 """Options as people type them."""
 
+import inspect
+import pydoc
+from importlib.metadata import version
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -7,12 +11,15 @@ import yaml
 from helpers import QUICK, Sampler, Spy, box, play, python
 from stable_baselines3.common.env_util import make_vec_env
 
+import surprise_wrappers
 from surprise_wrappers import (
+    IntrinsicReward,
     IntrinsicRewardCallback,
     IntrinsicRewardWrapper,
     VecIntrinsicRewardWrapper,
     vector,
 )
+from surprise_wrappers.options import Settings
 
 
 def wrap(**options):
@@ -21,7 +28,7 @@ def wrap(**options):
 
 def test_numbers_from_yaml_and_numpy():
     options = yaml.safe_load("{eta: 1e-3, buffer_size: 1e5, train_freq: '64', net_arch: [1e1], obs_keys: 2}")
-    settings = wrap(**options, seed=np.int64(3), clip=np.float32(2)).curiosity.settings
+    settings = wrap(**options, seed=np.int64(3), clip=np.float32(2)).intrinsic_reward.settings
     assert (settings.eta, settings.buffer_size, settings.train_freq) == (0.001, 100_000, 64)
     assert (settings.net_arch, settings.obs_keys, settings.seed, settings.clip) == ((10,), ("2",), 3, 2)
 
@@ -32,7 +39,14 @@ def test_numbers_from_yaml_and_numpy():
         ({"bufer_size": 10}, "Did you mean 'buffer_size'"),
         ({"bonus": "suprisal"}, "Did you mean 'surprisal'"),
         ({"bonus": None}, "Choose from: auto"),
-        ({"bonus": Spy}, "an instance"),
+        ({"bonus": int}, "a subclass of"),
+        ({"bonus": "no_such_module:Bonus"}, "Cannot load the bonus"),
+        ({"bonus": "helpers:Replay"}, "Cannot make the bonus"),
+        ({"bonus": {}}, "at least one bonus"),
+        ({"bonus": {"rnd": -1}}, "The share of RND"),
+        ({"bonus": {"rnd:1": None}}, "put a space"),
+        ({"success": 3}, "a key of the info"),
+        ({"device": "mps"}, "CPU and on CUDA only"),
         ({"eta": -1}, "eta=-1.*greater than or equal to 0"),
         ({"eta": float("nan")}, "eta=nan.*finite"),
         ({"eta": True}, "eta=True.*number"),
@@ -67,9 +81,10 @@ def test_a_huge_discrete_space_is_refused():
 
 @pytest.mark.parametrize("size", [4, 376, 3 * 84 * 84])
 def test_default_sizes_fit_the_cap(size):
-    core = IntrinsicRewardWrapper(Sampler(box(size, dtype=np.float32))).curiosity
-    assert (core.memory.capacity + core.train_freq) * (2 * size + 1) * 4 <= 2**28
-    assert core.memory.capacity >= core.train_freq >= 128
+    core = IntrinsicRewardWrapper(Sampler(box(size, dtype=np.float32))).intrinsic_reward
+    budget = core.history.budget
+    assert (budget.buffer_size + budget.train_freq) * (2 * size + 1) * 4 <= 2**28
+    assert budget.buffer_size >= budget.train_freq >= 128
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf])
@@ -97,3 +112,27 @@ from surprise_wrappers import *
 print([name for name in sys.modules if name.startswith(("rl_zoo3", "typer", "ray", "joblib", "surprise_wrappers.exp"))])
 """
     assert python("-c", script).stdout == "[]\n"
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        IntrinsicReward,
+        IntrinsicRewardWrapper,
+        VecIntrinsicRewardWrapper,
+        vector.IntrinsicRewardWrapper,
+        IntrinsicRewardCallback,
+    ],
+)
+def test_help_shows_each_option_with_its_type_default_and_meaning(kind):
+    parameters, page = (
+        inspect.signature(kind.__init__).parameters,
+        " ".join(pydoc.plain(pydoc.render_doc(kind)).replace("|  ", "").split()),
+    )
+    for name, field in Settings.model_fields.items():
+        assert parameters[name].default == field.default and parameters[name].annotation is not inspect.Parameter.empty
+        assert f":param {name}: {field.description[:25]}" in page
+
+
+def test_the_version_is_the_installed_one():
+    assert surprise_wrappers.__version__ == version("surprise-wrappers")

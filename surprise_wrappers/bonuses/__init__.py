@@ -2,18 +2,18 @@
 
 from surprise_wrappers.bonuses.adaptive_weight import AdaptiveWeight
 from surprise_wrappers.bonuses.base import Bonus
+from surprise_wrappers.bonuses.context import Context
 from surprise_wrappers.bonuses.frontier import Frontier
 from surprise_wrappers.bonuses.handover import Handover
 from surprise_wrappers.bonuses.learning_progress import LearningProgress
 from surprise_wrappers.bonuses.mix import Mix
 from surprise_wrappers.bonuses.network_bonus import NetworkBonus
+from surprise_wrappers.bonuses.networks import Networks, mean_squared_error
 from surprise_wrappers.bonuses.novelty import Novelty
 from surprise_wrappers.bonuses.surprisal import Surprisal
 from surprise_wrappers.encoding.transitions import Transitions
-from surprise_wrappers.models.context import Context
 from surprise_wrappers.models.features import Features
 from surprise_wrappers.models.history import History
-from surprise_wrappers.models.networks import Networks, mean_squared_error
 
 __all__ = [
     "AdaptiveWeight",

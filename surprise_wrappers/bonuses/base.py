@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from surprise_wrappers.bonuses.context import Context
 from surprise_wrappers.encoding.transitions import Transitions
-from surprise_wrappers.models.context import Context
 from surprise_wrappers.models.history import History
 from surprise_wrappers.support.arrays import Array
 from surprise_wrappers.support.state import Stateful

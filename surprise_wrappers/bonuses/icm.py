@@ -3,9 +3,9 @@
 import torch
 
 from surprise_wrappers.bonuses.network_bonus import NetworkBonus
+from surprise_wrappers.bonuses.networks import Networks, mean_squared_error, side_by_side
 from surprise_wrappers.encoding.transitions import Transitions
 from surprise_wrappers.models.features import Features
-from surprise_wrappers.models.networks import Networks, mean_squared_error, side_by_side
 from surprise_wrappers.support.arrays import Array
 
 CODE = 32

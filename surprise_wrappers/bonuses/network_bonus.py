@@ -7,12 +7,12 @@ import numpy as np
 import torch
 
 from surprise_wrappers.bonuses.base import ArrayBonus
+from surprise_wrappers.bonuses.networks import Networks
 from surprise_wrappers.encoding.transitions import Transitions
 from surprise_wrappers.models.features import Features
 from surprise_wrappers.models.formula import Formula
 from surprise_wrappers.models.history import History
 from surprise_wrappers.models.layers import weight_count
-from surprise_wrappers.models.networks import Networks
 
 
 class NetworkBonus(ArrayBonus):

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from surprise_wrappers.bonuses.context import Context
 from surprise_wrappers.encoding.transitions import Transitions
-from surprise_wrappers.models.context import Context
 from surprise_wrappers.support.torch_mode import own_mode, own_randomness
 
 _METHODS = "setup", "score", "follow", "reset", "learn", "fit", "load_state_dict"

@@ -10,7 +10,7 @@ from surprise_wrappers.bonuses.base import Bonus
 from surprise_wrappers.bonuses.composite import Composite
 from surprise_wrappers.bonuses.scaling import Scaled
 from surprise_wrappers.bonuses.short_form import BonusFunction, ShortForm
-from surprise_wrappers.options import Settings
+from surprise_wrappers.options import Schedule, Settings
 from surprise_wrappers.support.parsing import suggestion
 
 # Each name's module in this folder, and the class or function there that makes the bonus.
@@ -98,3 +98,7 @@ def make_bonus(settings: Settings) -> Composite:
         other = f", or use bonus={_PASSED_ON[option]!r}" if option in _PASSED_ON else ""
         raise ValueError(f"{option} has no effect on bonus={settings.bonus!r}. Remove it{other}.")
     return bonus
+
+
+def first_eta(settings: Settings, bonus: Bonus) -> float | Schedule:
+    return settings.eta if "eta" in settings.model_fields_set else bonus.default_eta or settings.eta

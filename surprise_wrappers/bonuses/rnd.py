@@ -1,9 +1,9 @@
 """Burda, Edwards, Storkey and Klimov 2018, random network distillation (arXiv:1810.12894): a baseline."""
 
 from surprise_wrappers.bonuses.network_bonus import NetworkBonus
+from surprise_wrappers.bonuses.networks import Networks, mean_squared_error
 from surprise_wrappers.encoding.transitions import Transitions
 from surprise_wrappers.models.features import Features
-from surprise_wrappers.models.networks import Networks, mean_squared_error
 from surprise_wrappers.support.arrays import Array
 
 OUTPUTS = 64

@@ -82,13 +82,9 @@ class Recorder:
         self._obs, self._actions = np.split(self._inputs, [layout.obs_width], 1)
         self._outcomes, self._eventful = blank_outcomes(count), True
         self._counted, self._everyone = self._outcomes["counted"], np.arange(count)
-        self._batch = Transitions(
-            layout,
-            np.zeros((count, layout.width), layout.dtype),
-            *(self._outcomes[field] for field in ("reward", "terminated", "done")),
-            self._everyone,
-            refilled=True,
-        )
+        rows = np.zeros((count, layout.width), layout.dtype)
+        rewards, terminated, dones = (self._outcomes[field] for field in ("reward", "terminated", "done"))
+        self._batch = Transitions(layout, rows, rewards, terminated, dones, self._everyone, refilled=True)
         self._step = Step(self._batch, self._outcomes)
         self._next_obs, self._one_obs = np.zeros_like(self._obs), np.zeros_like(self._obs[:1])
         self._write_next_obs, self._write_one_obs = map(encoder.obs.writer, (self._next_obs, self._one_obs))
@@ -208,12 +204,15 @@ class Recorder:
 
     def _refuse(self, going_on: np.ndarray) -> None:
         """Raise for a bad value that an agent would read. ``going_on`` are the envs that act on their observation."""
-        # A caller who catches the error can go on: a bad observation starts no transition.
-        self.skip_next(self._encoder.bad_entries(self._obs).any(1))
+        self._skip_bad_observations()
         self._encoder.check(self._who, self._step.transitions)
         self._encoder.refuse(self._who, self._everyone, {"reward": self._batch.rewards[:, None]})
         self._refuse_observations(going_on)
 
     def _refuse_observations(self, envs: np.ndarray) -> None:
-        self.skip_next(self._encoder.bad_entries(self._obs).any(1))
+        self._skip_bad_observations()
         self._encoder.refuse(self._who, envs, {"observation": self._obs[envs]})
+
+    def _skip_bad_observations(self) -> None:
+        """A caller who catches the error can go on: a bad observation starts no transition."""
+        self.skip_next(self._encoder.bad_entries(self._obs).sum(1) > 0)

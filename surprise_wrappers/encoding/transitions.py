@@ -111,7 +111,8 @@ class Transitions:
     def take(self, indices: Array) -> "Transitions":
         """A copy of these rows."""
         flat = self.rows, self.rewards, self.terminated, self.dones, self.env_indices
-        batch = Transitions(self.layout, *[None if each is None else each[indices] for each in flat], infos=self.infos)
+        batch = Transitions(self.layout, *(None if each is None else each[indices] for each in flat))  # type: ignore[arg-type]
+        batch.infos = self.infos
         if self.raw_next_obs is not None:
             raw = self.raw_obs, self.raw_next_obs
             batch.raw_obs, batch.raw_next_obs = map_arrays(lambda each: each[indices], raw)

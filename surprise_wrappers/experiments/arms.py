@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from surprise_wrappers.bonuses.registry import BONUSES, make_bonus, unused_options
+from surprise_wrappers.bonuses.registry import BONUSES, first_eta, make_bonus, unused_options
 from surprise_wrappers.experiments.job import NO_BONUS
 from surprise_wrappers.options import Settings
 from surprise_wrappers.support.parsing import suggestion
@@ -61,9 +61,9 @@ def arms(bonuses: Sequence[Bonus], options: Mapping[str, Sequence[Any]], base: M
             continue
         if lagged and "lag" in unused_options(settings.model_copy(update={"lag": 2}))[1]:  # it is for another arm
             chosen.pop("lag", None)
-        make_bonus(settings := Settings.parse(chosen))
-        resolved = {name: getattr(settings, name) for name in sorted(settings.model_fields_set)}
-        resolved = {name: list(value) if isinstance(value, tuple) else value for name, value in resolved.items()}
-        varied = [f"{name}={resolved[name]}" for name in options if len(options[name]) > 1 and name in resolved]
+        settings = Settings.parse(chosen)
+        resolved = {name: list(value) if isinstance(value, tuple) else value for name, value in settings}
+        resolved["eta"] = first_eta(settings, make_bonus(settings))
+        varied = [f"{name}={resolved[name]}" for name in options if len(options[name]) > 1 and name in chosen]
         found[" ".join([label, *varied])] = resolved
     return found

@@ -50,8 +50,8 @@ class Memory:
 
     def uniform_draws(self, rng: np.random.Generator, count: int, size: int) -> Iterator[Draw]:
         """``count`` minibatches, each of ``size`` rows in random order."""
-        for places in self._places(rng.integers(len(self), size=(count, size))):
-            yield self._rows.take(places, 0), None
+        for ages in rng.integers(len(self), size=(count, size)):
+            yield self.take(ages), None
 
     def draws(self, rng: np.random.Generator, count: int, size: int) -> Iterator[Draw]:
         """The same for the dynamics model."""

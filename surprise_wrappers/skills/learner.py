@@ -252,15 +252,15 @@ class OptionLearner:
     @classmethod
     def load(cls, path: str | os.PathLike[str], env: gym.Env | None = None, events: Events | None = None) -> Self:
         """Without an env it can only predict and list its skills."""
-        learner = cls.__new__(cls)
+        self = cls.__new__(cls)
         with Path(path).expanduser().open("rb") as file, FORMAT.reading(file, str(path), _cap) as (header, arrays):
             observation_space, action_space = map(rebuild, header["spaces"])
-            learner._set_up(observation_space, action_space, header["settings"])
-            learner.repertoire.load_state_dict(arrays)
-            learner.num_timesteps, learner._rng.bit_generator.state = int(header["num_timesteps"]), header["rng"]
-            learner.history, learner._events = [Occurrence(*each) for each in header["history"]], events
-            events_seen = {each.event for each in learner.history}
-            require(events_seen >= learner.repertoire.options.keys(), "a skill's event never occurred")
+            self._set_up(observation_space, action_space, header["settings"])
+            self.repertoire.load_state_dict(arrays)
+            self.num_timesteps, self._rng.bit_generator.state = int(header["num_timesteps"]), header["rng"]
+            self.history, self._events = [Occurrence(*each) for each in header["history"]], events
+            events_seen = {each.event for each in self.history}
+            require(events_seen >= self.repertoire.options.keys(), "a skill's event never occurred")
         if env is not None:
-            learner.set_env(env)
-        return learner
+            self.set_env(env)
+        return self

@@ -16,7 +16,8 @@ from surprise_wrappers.support.state import require
 
 LARGEST_HEADER = 2**28  # bytes
 
-Header, Arrays = dict[str, Any], dict[str, np.ndarray]
+Header = dict[str, Any]
+Arrays = dict[str, np.ndarray]
 
 
 class Refused(ValueError):

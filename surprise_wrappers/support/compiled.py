@@ -9,7 +9,7 @@ import numpy as np
 from surprise_wrappers.internals import NO_REFERENCE_COUNTS
 
 # Reordering lets loops use vector registers. Infinities and NaN keep their meaning.
-_OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
+_OPTIONS: Any = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
 
 
 def compiled(function: Callable[..., Any], **options: Any) -> Any:

@@ -45,7 +45,7 @@ def _normalises_integers(layer: Any) -> bool:
         return False
     space: Any = layer.observation_space
     parts = [space[key] for key in layer.norm_obs_keys or ()] if isinstance(space, gym.spaces.Dict) else [space]
-    return any(part.dtype.kind in "iub" for part in parts)
+    return any(np.dtype(part.dtype).kind in "iub" for part in parts)
 
 
 def refuse_outer_layers(layers: Iterable[Any], wrapper: str, under_sb3: bool) -> None:

@@ -7,13 +7,12 @@ import numpy as np
 import pytest
 import torch
 from gymnasium.utils.env_checker import check_env
-from gymnasium.vector import AutoresetMode
-from helpers import QUICK, Counter, go_on, hundred_a_step, play, remembered
+from helpers import KINDS, QUICK, Counter, go_on, hundred_a_step, play, remembered, run
 from pytest import approx
 from stable_baselines3 import PPO
 from stable_baselines3.common.env_checker import check_env as sb3_check_env
 from stable_baselines3.common.env_util import make_vec_env
-from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 from surprise_wrappers import (
     IntrinsicRewardCallback,
@@ -21,45 +20,6 @@ from surprise_wrappers import (
     VecIntrinsicRewardWrapper,
     vector,
 )
-
-KINDS = ["single", "vec", *AutoresetMode]
-
-
-def run(kind, makers, steps, **options):
-    """Step a wrapper of this kind with action 1. Returns it and its (reward, task reward, bonus) by step and env."""
-    actions, results = np.ones(len(makers), int), []
-    if kind == "single":
-        env = IntrinsicRewardWrapper(makers[0](), **options)
-        env.reset(seed=0)
-        for _ in range(steps):
-            _, reward, terminated, truncated, info = env.step(1)
-            results.append([(reward, info["extrinsic_reward"], info["intrinsic_reward"])])
-            if terminated or truncated:
-                env.reset()
-    elif kind in ("vec", "subproc"):
-        env = VecIntrinsicRewardWrapper((DummyVecEnv if kind == "vec" else SubprocVecEnv)(makers), **options)
-        env.seed(0)
-        env.reset()
-        for _ in range(steps):
-            _, rewards, _, infos = env.step(actions)
-            results.append(
-                [(r, i["extrinsic_reward"], i["intrinsic_reward"]) for r, i in zip(rewards, infos, strict=True)]
-            )
-    else:
-        env = vector.IntrinsicRewardWrapper(
-            gym.vector.SyncVectorEnv(makers, copy=False, autoreset_mode=kind), **options
-        )
-        env.reset(seed=0)
-        while len(results) < steps:
-            _, rewards, terminated, truncated, infos = env.step(actions)
-            if infos["extrinsic_reward"].any():
-                results.append(np.column_stack([rewards, infos["extrinsic_reward"], infos["intrinsic_reward"]]))
-            else:  # a step that only reset the envs
-                assert not rewards.any()
-            if kind is AutoresetMode.DISABLED and (terminated | truncated).any():
-                env.reset(options={"reset_mask": terminated | truncated})
-    env.close()
-    return env, np.array(results)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -112,7 +72,7 @@ def test_a_transition_is_scored_before_it_is_learned():
         play(env, 63)
     frozen.freeze()
     assert go_on(learning, 1) == go_on(frozen, 1) != 0
-    assert (learning.curiosity.fits, frozen.curiosity.fits) == (2, 1)
+    assert (learning.intrinsic_reward.fits, frozen.intrinsic_reward.fits) == (2, 1)
     assert go_on(learning, 1) != go_on(frozen, 1)
 
 
@@ -136,7 +96,7 @@ def test_seeds():
     def start(env_seed, **options):
         env = IntrinsicRewardWrapper(Counter(), **options)
         env.reset(seed=env_seed)
-        return env.curiosity.rng.random()
+        return env.intrinsic_reward.context.rng.random()
 
     assert paid(1) == paid(1) != paid(1, seed=2)
     assert start(1, seed=7) == start(2, seed=7)
@@ -191,7 +151,7 @@ def test_constructors_leave_the_env_alone_and_take_no_memory(kind):
     else:
         env = vector.IntrinsicRewardWrapper(gym.vector.SyncVectorEnv([lambda: inner]))
     assert inner.obs.tolist() == [-1, 0]
-    assert env.curiosity.memory._rows.numel() == 0
+    assert env.intrinsic_reward.history.memory._rows.size == 0
 
 
 def test_wrapping_twice_is_refused():

@@ -8,13 +8,13 @@ import torch
 from pytest import approx
 from torch.distributions import Categorical, Normal, kl_divergence
 
-from surprise_wrappers.config import Settings
-from surprise_wrappers.dynamics import trust_region
-from surprise_wrappers.dynamics.arrays import TORCH
-from surprise_wrappers.dynamics.form import Form
-from surprise_wrappers.dynamics.model import Architecture
-from surprise_wrappers.replay.memory import Minibatch
-from surprise_wrappers.transitions import Layout
+from surprise_wrappers.encoding.transitions import Layout
+from surprise_wrappers.models import trust_region
+from surprise_wrappers.models.fit import Minibatch
+from surprise_wrappers.models.likelihood import Architecture, Likelihood
+from surprise_wrappers.models.ops import torch_ops
+from surprise_wrappers.models.units import Units
+from surprise_wrappers.options import Settings
 
 HIDDEN = 2
 
@@ -25,7 +25,9 @@ class Tiny:
     def __init__(self, seed, discrete=False, dtype=np.float64, n=200):
         rng, self.classes = np.random.default_rng(seed), 3 * discrete
         layout = Layout(2 + discrete, 1, (3,) * discrete)
-        self.architecture = Architecture(layout, Form((HIDDEN,), True, True), np.dtype(dtype), torch.device("cpu"))
+        self.architecture = Architecture(layout, (HIDDEN,), True, True)
+        ops = torch_ops(torch.device("cpu"))
+        self.likelihood = Likelihood(self.architecture, ops)
         obs, actions = rng.normal(size=(n, 2)), rng.normal(size=(n, 1))
         next_obs, (kind, next_kind) = (
             np.sin(obs) + actions + 0.3 * rng.normal(size=(n, 2)),
@@ -35,19 +37,20 @@ class Tiny:
         self.next_obs, self.next_kind = torch.tensor(next_obs), torch.tensor(next_kind)
         if discrete:
             obs, next_obs = np.column_stack([obs, kind]), np.column_stack([next_obs, next_kind])
-        units = self.architecture.units(np.zeros(layout.width), np.ones(layout.width), np.dtype(float))
+        units = Units.of(layout, np.zeros(layout.width), np.ones(layout.width), float, self.architecture.limit)
         rows = torch.tensor(np.hstack([obs, actions, next_obs - obs]))
-        self.rows = units.on(torch.tensor).standardise(TORCH._replace(float32=lambda x: x), rows)
+        self.rows = units.standardise(ops._replace(float32=lambda x: x), rows)
         count = sum((fan_in + 1) * fan_out for fan_in, fan_out in self.architecture.sizes)
-        self.fit = trust_region.TrustRegionFit.starting_at(self.architecture, rng.normal(0, 0.5, count).astype(dtype))
+        self.fit = trust_region.TrustRegionFit(self.architecture.sizes)
+        self.fit.start(rng.normal(0, 0.5, count).astype(dtype))
         if dtype == np.float32:
             self.rows = self.rows.float()
         else:
-            likelihood = self.architecture.on_device
+            likelihood = self.likelihood
             likelihood._halves, likelihood._minus_ones = likelihood._halves.double(), likelihood._minus_ones.double()
 
     def weights(self):
-        return self.fit.state[0].double()
+        return torch.tensor(self.fit.weights).double()
 
     def layers(self, weights):
         inputs = self.x.shape[1]
@@ -70,7 +73,7 @@ class Tiny:
         return sum(kl_divergence(p, q)[:rows].sum(1).mean() for p, q in pairs)
 
     def step(self, **options):
-        return self.fit.step(Minibatch(self.rows), Settings.parse({"fit": "trust_region", **options}))
+        return self.fit.step(self.likelihood, Minibatch(self.rows), Settings.parse({"fit": "trust_region", **options}))
 
 
 @pytest.mark.parametrize("discrete", [False, True])

@@ -3,27 +3,28 @@
 import gymnasium as gym
 import numpy as np
 import pytest
+import torch
 from gymnasium import spaces
-from helpers import QUICK, Sampler, box, play
+from helpers import QUICK, Sampler, box, feed, paid_for, play, raw_values, reward_for
 from pytest import approx
 
 from surprise_wrappers import IntrinsicRewardWrapper
-from surprise_wrappers.config import Settings
-from surprise_wrappers.curiosity import Curiosity
-from surprise_wrappers.dynamics.form import split_layers
-from surprise_wrappers.transitions import Layout, Transitions
+from surprise_wrappers.encoding.transitions import Layout, Transitions
+from surprise_wrappers.models.layers import split_layers
 
 each_baseline = pytest.mark.parametrize("bonus", ["rnd", "icm", "disagreement"])
 
 
 def fitted(bonus, layout, rows, **options):
-    core = Curiosity(Settings.parse({**QUICK, "bonus": bonus, "seed": 0, **options}), layout, np.dtype(float))
-    core.observe(Transitions(layout, rows))
-    return core
+    return feed(reward_for(layout, **{**QUICK, "bonus": bonus, **options}), Transitions(layout, rows))
+
+
+def optimiser(core):
+    return core.bonus.bonus.networks.optimiser
 
 
 def networks(core):
-    layers = split_layers(core.architecture.sizes, core.model.weights[0])
+    layers = split_layers(optimiser(core).sizes, optimiser(core).weights)
     return [
         lambda *x, a=a, b=b: np.tanh(np.hstack(x) @ a[0] + a[1]) @ b[0] + b[1]
         for a, b in zip(layers[::2], layers[1::2], strict=True)
@@ -54,10 +55,12 @@ def test_the_formula_on_a_tape_in_numpy_and_in_torch(bonus):
         raw = np.mean((second(first(obs), hot) - first(next_obs)) ** 2, 1)
     else:
         raw = np.var([net(obs, hot) for net in nets], 0).mean(1)
-    assert core.bonus(batch, core.model) == approx(raw, rel=1e-3)
-    assert core._replay is not None and core.score(batch) == approx((raw - raw.mean()) / raw.std(), abs=1e-3)
-    core.architecture.host_rows = 0
-    assert core.bonus(batch, core.model) == approx(raw, rel=1e-3)
+    assert raw_values(core, batch) == approx(raw, rel=1e-3)
+    on_torch = Transitions(layout, torch.from_numpy(batch.rows))
+    assert raw_values(core, on_torch).numpy() == approx(raw, rel=1e-3)
+    assert raw_values(core, Transitions(layout, np.tile(batch.rows, (3, 1))))[:60] == approx(raw, rel=1e-3)
+    for batch.refilled in (False, True):
+        assert paid_for(core, batch) == approx((raw - raw.mean()) / raw.std(), abs=1e-3)
 
 
 @each_baseline
@@ -67,15 +70,13 @@ def test_familiar_transitions_earn_less_than_new_ones(bonus):
     core = fitted(
         bonus, layout, np.column_stack([x, push, push]), gradient_steps=300, learning_rate=0.01, net_arch=[32]
     )
-    familiar, new = (
-        core.bonus(Transitions(layout, np.column_stack([at, push, push])), core.model) for at in (x, x + 6)
-    )
+    familiar, new = (raw_values(core, Transitions(layout, np.column_stack([at, push, push]))) for at in (x, x + 6))
     assert np.median(new) > 3 * np.median(familiar)
 
 
 def test_rnds_target_stays_fixed():
     env = IntrinsicRewardWrapper(gym.make("Pendulum-v1"), **QUICK, bonus="rnd")
-    (before, after) = [np.split((play(env, 64), env.curiosity.model.weights[0])[1], 2) for _ in range(2)]
+    (before, after) = [np.split((play(env, 64), optimiser(env.intrinsic_reward).weights)[1], 2) for _ in range(2)]
     assert not np.array_equal(before[0], after[0]) and np.array_equal(before[1], after[1])
 
 
@@ -84,8 +85,8 @@ def test_icms_inverse_model_reaches_the_entropy_of_the_action():
     x, (shown, hidden) = rng.normal(size=2000), (rng.integers(n, size=2000) for n in (3, 2))
     options = {"gradient_steps": 300, "learning_rate": 0.01, "batch_size": 128, "net_arch": [32]}
     core = fitted("icm", layout, np.column_stack([x, shown, hidden, shown]), **options)
-    core.observe(Transitions(layout, np.column_stack([x, shown, hidden, shown])))
-    assert core.loss == approx(0.8 * np.log(2), abs=0.05)
+    feed(core, Transitions(layout, np.column_stack([x, shown, hidden, shown])))
+    assert optimiser(core).loss == approx(0.8 * np.log(2), abs=0.05)
 
 
 @each_baseline

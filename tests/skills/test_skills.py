@@ -6,10 +6,9 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium import spaces
-from helpers import Sampler, go_on, play
+from helpers import KINDS, Sampler, go_on, play, run
 from pytest import approx
 from sb3_contrib import MaskablePPO
-from test_wrappers import KINDS, run
 
 from surprise_wrappers import IntrinsicRewardWrapper, OptionLearner
 
@@ -160,7 +159,7 @@ def test_the_bonus_is_frozen_and_saved(tmp_path):
 def test_an_sb3_agent_with_masks_is_paid_for_events():
     env = IntrinsicRewardWrapper(gym.make(PLAYROOM), bonus="salient_event")
     agent = MaskablePPO("MlpPolicy", env, n_steps=1024, n_epochs=1, seed=0).learn(1024)
-    assert agent.rollout_buffer.rewards.max() >= 1 and env.curiosity.bonus.repertoire.options
+    assert agent.rollout_buffer.rewards.max() >= 1 and env.intrinsic_reward.bonus.bonus.repertoire.options
 
 
 @pytest.mark.parametrize(

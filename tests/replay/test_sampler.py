@@ -11,9 +11,9 @@ from scipy import stats
 from surprise_wrappers import IntrinsicRewardWrapper
 from surprise_wrappers.cli import main
 from surprise_wrappers.experiments.cliffwalk import METHODS, all_transitions, updates_needed
-from surprise_wrappers.replay.memory import PrioritizedMemory
+from surprise_wrappers.models.fit import Minibatch
+from surprise_wrappers.models.memory import PrioritizedMemory
 from surprise_wrappers.replay.sampler import PrioritySampler
-from surprise_wrappers.transitions import Transitions
 
 both = pytest.mark.parametrize("variant", ["proportional", "rank"])
 
@@ -109,12 +109,12 @@ def test_a_bad_priority_or_index_changes_nothing(variant, bad):
 
 
 def test_the_models_minibatches_favour_errors_and_their_weights_undo_it():
-    memory, rng = PrioritizedMemory(10, 1, torch.device("cpu")), np.random.default_rng(0)
+    memory, rng = PrioritizedMemory(10, 1), np.random.default_rng(0)
     for start in (0, 7):
         memory.add(np.arange(start, start + 7, dtype=np.float32)[:, None])
     memory.reprioritize(lambda rows: rows[:, 0] ** 3, 4)
     memory.progress, held = 1, np.arange(4, 14)
-    (minibatch,) = memory.minibatches(rng, 1, 5000)
+    minibatch = Minibatch.on(torch.device("cpu"), *next(memory.draws(rng, 1, 5000)))
     values = minibatch.rows[:, 0]
     assert np.bincount(values.int())[4:] == approx(5000 * chances("proportional", held**3), abs=2)
     assert minibatch.mean(values).item() == approx(held.mean(), rel=1e-3)
@@ -126,10 +126,9 @@ def test_priorities_are_the_models_errors(fit):
     observations = np.cumsum(np.where(np.arange(65) == 40, 9.0, 0.1))[:, None]
     env = IntrinsicRewardWrapper(Replay(observations), **QUICK | {"train_freq": 64}, replay="prioritized", fit=fit)
     play(env, 64)
-    core = env.curiosity
-    rows = core.memory.take(np.arange(64)).numpy() + core.moments.origin
-    assert core.memory.sampler.errors == approx(core.model.prediction_errors(Transitions(core.layout, rows))[0])
-    assert core.memory.sampler.errors.argmax() == 39
+    history, model = env.intrinsic_reward.history, env.intrinsic_reward.context.model
+    assert history.memory.sampler.errors == approx(model.prediction_errors(*history.stored())[0])
+    assert history.memory.sampler.errors.argmax() == 39
 
 
 @pytest.mark.parametrize("steps", [10, 70, 250])

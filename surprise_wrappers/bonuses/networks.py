@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import torch
 
+from surprise_wrappers.bonuses.context import Context
 from surprise_wrappers.encoding.transitions import Transitions
 from surprise_wrappers.models.adam import AdamFit
-from surprise_wrappers.models.context import Context
 from surprise_wrappers.models.fit import Minibatch
 from surprise_wrappers.models.formula import Formula
 from surprise_wrappers.models.history import History

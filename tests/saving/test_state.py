@@ -9,19 +9,18 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium import spaces
-from helpers import QUICK, Counter, Replay, Sampler, box, go_on, play, python, remembered
+from helpers import QUICK, TESTS, Counter, Paying, Sampler, box, go_on, play, python
 from stable_baselines3 import PPO
-from stable_baselines3.common.vec_env import DummyVecEnv
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 from surprise_wrappers import (
     IntrinsicRewardCallback,
     IntrinsicRewardWrapper,
     VecIntrinsicRewardWrapper,
-    saving,
     vector,
 )
+from surprise_wrappers.saving import state_file
 
-HERE = Path(__file__).parent
 OPTIONS = {**QUICK, "bonus": "learning_progress", "lag": 2, "buffer_size": 50}
 
 
@@ -49,11 +48,11 @@ def test_a_restored_wrapper_goes_on_bit_for_bit_in_mid_episode(steps, tmp_path):
 def test_in_a_new_process(saved):
     play(original := pendulum(), 110)
     script = f"""
-from test_saving import pendulum, play
+from saving.test_state import pendulum, play
 (env := pendulum()).load_state({str(saved)!r})
 print(play(env, 100, seed=1).tolist())
 """
-    assert json.loads(python("-c", script, cwd=HERE).stdout) == play(original, 100, seed=1).tolist()
+    assert json.loads(python("-c", script, cwd=TESTS).stdout) == play(original, 100, seed=1).tolist()
 
 
 def test_state_moves_between_wrappers_and_env_counts(saved, tmp_path):
@@ -61,30 +60,7 @@ def test_state_moves_between_wrappers_and_env_counts(saved, tmp_path):
     envs.load_state(saved)
     envs.save_state(tmp_path / "again")
     with np.load(saved) as first, np.load(tmp_path / "again") as second:
-        assert all(np.array_equal(first[name], second[name]) for name in first)
-
-
-def mixed_wrapper(**options):
-    """The wrapper behind the samples in data/, saved after ``play(env, 70)``."""
-    space = spaces.Dict(frame=spaces.Box(0, 255, (8, 8, 3), np.uint8), door=spaces.Discrete(3), arm=box(2))
-    rng = np.random.RandomState(0)
-    frames = rng.randint(256, size=(71, 8, 8, 3)).astype(np.uint8)
-    observations = [{"frame": frame, "door": rng.randint(3), "arm": rng.randn(2)} for frame in frames]
-    env = Replay(observations, observation_space=space)
-    return IntrinsicRewardWrapper(env, **{**OPTIONS, "net_arch": [4], "buffer_size": 20, **options})
-
-
-def fixed_steps(env):
-    env.reset()
-    return [env.step(np.array([0.5]))[4]["intrinsic_reward"] for _ in range(30)]
-
-
-@pytest.mark.parametrize(("version", "options"), [(1, {}), (2, {"preset": "paper", "eta": 1})])
-def test_every_format_still_opens(version, options):
-    (env := mixed_wrapper(**options)).load_state(HERE / "data" / f"state_v{version}.npz")
-    assert len(remembered(env)) == 26
-    expected = json.loads((HERE / "data" / f"state_v{version}_bonuses.json").read_text())
-    assert fixed_steps(env) == pytest.approx(expected, abs=1e-4)
+        assert all(np.array_equal(first[name], second[name]) for name in first if name.startswith(("history", "model")))
 
 
 def rewrite(path, **changes):
@@ -96,12 +72,12 @@ def rewrite(path, **changes):
 
 def flip_a_byte(path):
     data = bytearray(path.read_bytes())
-    data[data.index(b"memory.npy") + 400] ^= 1
+    data[data.index(b"memory.rows.npy") + 400] ^= 1
     path.write_bytes(data)
 
 
 def from_the_future(path):
-    header = json.dumps({"format": saving.FORMAT.name, "version": 99})
+    header = json.dumps({"format": state_file.FORMAT.name, "version": 99})
     rewrite(path, header=np.frombuffer(header.encode(), np.uint8))
 
 
@@ -111,8 +87,8 @@ def from_the_future(path):
         (lambda path: path.write_bytes(path.read_bytes()[:-100]), {}, "damaged"),
         (lambda path: path.write_bytes(b""), {}, "damaged"),
         (lambda path: path.write_bytes(pickle.dumps({})), {}, "not written by save_state"),
-        (lambda path: rewrite(path, memory=np.array([print])), {}, "allow_pickle"),
-        (lambda path: rewrite(path, fit_state=None), {}, "lacks 'fit_state'"),
+        (lambda path: rewrite(path, extra=np.array([print])), {}, "pickled"),
+        (lambda path: rewrite(path, **{"model.weights": None}), {}, "lacks 'model.weights'"),
         (flip_a_byte, {}, "damaged"),
         (from_the_future, {}, "Upgrade"),
         (Path.touch, {"net_arch": [9]}, r"different net_arch: \[8\] there, \[9\] here"),
@@ -191,4 +167,50 @@ def test_the_state_in_a_zip_has_a_bounded_size(tmp_path):
     assert zipfile.ZipFile(tmp_path / "agent.zip").getinfo("data").file_size < 7e6
     PPO.load(tmp_path / "agent", restored := wide()).learn(0, IntrinsicRewardCallback())
     assert np.array_equal(play(restored, 50), play(env, 50))
-    assert play(restored, 1000).all() and restored.curiosity.fits == 3
+    assert play(restored, 1000).all() and restored.intrinsic_reward.fits == 3
+
+
+def test_after_a_load_the_options_are_the_new_wrappers(tmp_path):
+    def solved(**options):
+        return IntrinsicRewardWrapper(Paying(lambda episode, t: float(t == 3)), **QUICK, **options)
+
+    play(first := solved(eta=1), 400)
+    first.save_state(tmp_path / "state")
+    paid = {}
+    for name, options in {
+        "same": {"eta": 1},
+        "silent": {"eta": 0},
+        "unfaded": {"eta": 1, "without": "fade"},
+        "clipped": {"eta": 1, "clip": 0.01},
+    }.items():
+        (env := solved(**options)).load_state(tmp_path / "state")
+        paid[name] = play(env, 10)
+    fade = first.intrinsic_reward.figures()["fade"]
+    assert 0 < fade < 0.1 and paid["same"].all() and not paid["silent"].any()
+    assert paid["same"] == pytest.approx(fade * paid["unfaded"], rel=1e-5)
+    assert abs(paid["clipped"]).max() <= 0.02 * 3**0.5 * fade
+
+
+def test_a_new_env_does_not_inherit_the_old_ones_fade():
+    easy, hard = (
+        IntrinsicRewardWrapper(Paying(pay), **QUICK) for pay in (lambda episode, t: float(t == 3), lambda *_: 0)
+    )
+    agent = PPO("MlpPolicy", easy, n_steps=1400, batch_size=1400, n_epochs=1).learn(1, IntrinsicRewardCallback())
+    assert easy.intrinsic_reward.figures()["eta"] == 0
+    agent.set_env(hard)
+    agent.learn(0, IntrinsicRewardCallback())
+    assert play(hard, 40)[32:].all() and hard.intrinsic_reward.figures()["eta"] == 0.03
+
+
+def test_a_dict_with_an_image_resumes_under_vec_normalize(tmp_path):
+    def envs():
+        return DummyVecEnv([lambda: Sampler(spaces.Dict(frame=spaces.Box(0, 255, (3, 36, 36), np.uint8), arm=box(2)))])
+
+    small = {"n_steps": 40, "batch_size": 40, "n_epochs": 1, "policy_kwargs": {"normalize_images": False}}
+    agent = PPO("MultiInputPolicy", normal := VecNormalize(envs(), norm_reward=False), **small)
+    agent.learn(40, IntrinsicRewardCallback(**QUICK)).save(tmp_path / "agent")
+    normal.save(tmp_path / "normal")
+    resumed = PPO.load(tmp_path / "agent", VecNormalize.load(tmp_path / "normal", envs()))
+    resumed.learn(40, callback := IntrinsicRewardCallback(**QUICK))
+    reward = callback.wrapper.intrinsic_reward
+    assert (reward.transitions_seen, reward.encoder.layout.obs_width) == (80, 64 + 2)

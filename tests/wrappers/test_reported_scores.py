@@ -62,7 +62,7 @@ def test_logged_and_evaluated_returns(stack, with_callback, tmp_path):
 
 
 def test_single_wrappers_in_subprocesses_log_the_tasks_return(tmp_path):
-    envs = SubprocVecEnv([single])
+    envs = SubprocVecEnv([single], "fork")
     agent, log = last_log(envs, tmp_path)
     assert log["rollout/ep_rew_mean"] == 3
     with pytest.raises(ValueError, match="Use VecIntrinsicRewardWrapper"):
@@ -79,10 +79,28 @@ def test_single_wrappers_in_subprocesses_log_the_tasks_return(tmp_path):
         lambda: VecMonitor(vec(DummyVecEnv([Counter]))),
     ],
 )
+@pytest.mark.parametrize("with_callback", [False, True])
 @pytest.mark.filterwarnings("ignore:The environment is already wrapped")
-def test_the_callback_refuses_a_monitor_outside(stack):
+def test_a_monitor_outside_is_refused(stack, with_callback):
     with pytest.raises(ValueError, match=r"(Monitor|Statistics) is outside.*Put it inside"):
-        PPO("MlpPolicy", stack()).learn(1, IntrinsicRewardCallback())
+        PPO("MlpPolicy", stack()).learn(1, IntrinsicRewardCallback() if with_callback else None)
+
+
+@pytest.mark.parametrize("inner", ["bare", "monitor inside"])
+@pytest.mark.filterwarnings("ignore:The environment is already wrapped")
+def test_a_vec_monitor_outside_a_bonus_in_another_process_is_refused(inner):
+    envs = VecMonitor(
+        SubprocVecEnv([lambda: IntrinsicRewardWrapper(Counter() if inner == "bare" else Monitor(Counter()))], "fork")
+    )
+    with pytest.raises(ValueError, match="VecMonitor is outside"):
+        PPO("MlpPolicy", envs).learn(1)
+    envs.close()
+
+
+def test_the_callback_does_not_put_the_bonus_inside_a_monitor():
+    envs = VecMonitor(VecNormalize(DummyVecEnv([Counter]), norm_reward=False))
+    with pytest.raises(ValueError, match="VecMonitor is outside"):
+        PPO("MlpPolicy", envs).learn(1, IntrinsicRewardCallback(bonus="auto"))
 
 
 def test_the_callback_never_trains_without_a_bonus():
@@ -118,7 +136,7 @@ def test_an_eval_env_needs_no_bonus_to_share_normalisation(tmp_path):
     evaluate = EvalCallback(evaluation, eval_freq=10, verbose=0)
     agent, _ = last_log(training, tmp_path, [IntrinsicRewardCallback(**hundred_a_step()), evaluate])
     assert (agent.rollout_buffer.rewards.min(), evaluate.best_mean_reward) == (101, 3)
-    assert training.curiosity.transitions_seen == 24
+    assert training.intrinsic_reward.transitions_seen == 24
 
 
 def test_what_the_callback_logs(tmp_path):
@@ -130,8 +148,12 @@ def test_what_the_callback_logs(tmp_path):
         {
             "intrinsic/bonus_mean": paid.mean(),
             "intrinsic/bonus_abs_mean": abs(paid).mean(),
-            "intrinsic/eta": 0.5 * 10 * 2,  # the rewards before the last fit were 2, and the return is not yet positive
-            "intrinsic/model_loss": env.curiosity.loss,
+            "intrinsic/eta": 0.5 * 10,  # a step costs 1, and no episode has ended
+            "intrinsic/reward_scale": 10,
+            "intrinsic/fade": 1,
+            "intrinsic/success_rate": 0,
+            "intrinsic/novelty_distinct_cells": env.intrinsic_reward.bonus.bonus.parts["novelty"].bonus.distinct,
+            "intrinsic/model_loss": env.intrinsic_reward.context.model.optimiser.loss,
             "intrinsic/model_steps": 6,
             "intrinsic/first_reward_step": 17,
         },

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from importlib.metadata import version
 
 import imageio.v3 as imageio
 import numpy as np
@@ -64,7 +65,7 @@ def test_failures_are_reported_and_only_missing_runs_are_trained(tmp_path, monke
     assert summary[["arm", "seeds", "steps"]].to_numpy().tolist() == [["none", 3, 512], ["auto", 3, 512]]
     assert summary["mean_abs_bonus"][0] == 0 < summary["mean_abs_bonus"][1]
     page = (out / "report.html").read_text()
-    for text in ("too few to tell <b>auto</b> from <b>none</b>", "--seeds 3 --out out", f"torch {torch.__version__}"):
+    for text in ("too few to tell <b>auto</b> from <b>none</b>", "--seeds 3 --out out", f"torch {version('torch')}"):
         assert text in page
     assert imageio.imread(out / "Corridor-v0_ppo.png").std() > 0
 

@@ -6,13 +6,15 @@ from collections import Counter as Tally
 import gymnasium as gym
 import numpy as np
 import pytest
+import torch
 from gymnasium import spaces
-from helpers import QUICK, Replay, Sampler, box, go_on, play, remembered
+from helpers import QUICK, Paying, Replay, Sampler, box, go_on, play, remembered
 from pytest import approx
 from stable_baselines3.common.vec_env import DummyVecEnv
 
-from surprise_wrappers import IntrinsicRewardWrapper, VecIntrinsicRewardWrapper
-from surprise_wrappers.bonuses.auto import steps
+from surprise_wrappers import IntrinsicReward, IntrinsicRewardWrapper, VecIntrinsicRewardWrapper
+from surprise_wrappers.bonuses import AdaptiveWeight, Handover, Novelty, Surprisal
+from surprise_wrappers.encoding import device_steps
 
 FIT = 128
 OPTIONS = {**QUICK, "train_freq": FIT, "eta": 1, "clip": 1e9, "seed": 0}
@@ -27,9 +29,16 @@ def after(observations, steps=None, rewards=None, **options):
     return env, play(env, steps or len(observations) - 1)
 
 
+def part(env, name):
+    return env.intrinsic_reward.bonus.bonus.parts[name].bonus
+
+
 def reach(env):
-    core = env.curiosity
-    return core.auto.extent.frontier(core.moments, core.auto.tally[steps.LONGEST])[2]
+    return part(env, "frontier").span
+
+
+def share(env, name):
+    return env.intrinsic_reward.bonus.bonus._weights[name]
 
 
 def test_novelty_pays_a_first_visit_in_the_episode_by_the_root_of_its_count():
@@ -52,14 +61,22 @@ def test_novelty_pays_a_first_visit_in_the_episode_by_the_root_of_its_count():
     assert paid[2 * FIT :] == approx(standard(raw[2 * FIT :], raw[FIT : 2 * FIT]), abs=1e-5)
 
 
-def test_envs_in_the_same_state_are_each_paid_for_their_first_visit():
-    observations = np.arange(600.0)[:, None] // 3 % 7
-    envs = VecIntrinsicRewardWrapper(
-        DummyVecEnv([lambda: gym.wrappers.TimeLimit(Replay(observations), 30)] * 4), **OPTIONS
-    )
-    envs.reset()
-    paid = np.array([envs.step(np.zeros((4, 1)))[1] for _ in range(200)])
-    assert envs.curiosity.auto.scales[0, 3] > 0 and paid == approx(paid[:, [0] * 4], abs=1e-5)
+@pytest.mark.parametrize("library", ["numpy", "torch"])
+def test_first_visits_are_exact_for_each_of_thousands_of_envs(library, monkeypatch):
+    class Raw(Novelty):
+        centred = False
+
+    monkeypatch.setattr(device_steps, "RESIDENT_ON", ("cpu",))
+    count, rng, place = 2048, np.random.default_rng(0), torch.tensor if library == "torch" else np.array
+    options = {"bonus": Raw(), "eta": 1, "train_freq": 4 * count, "device": "cpu"}
+    reward = IntrinsicReward(spaces.MultiDiscrete([12, 12]), spaces.Discrete(2), count, **options)
+    seen, zeros = np.zeros((count, 12, 12), bool), place(np.zeros(count))
+    for step in range(150):
+        (obs, next_obs), done = rng.integers(12, size=(2, count, 2)), rng.random(count) < 0.01
+        paid = reward.step(place(obs), zeros, place(next_obs), zeros, place(done), zeros)
+        if step >= 4:
+            assert np.array_equal(np.asarray(paid) > 0, ~seen[np.arange(count), *next_obs.T])
+            seen[np.arange(count), *next_obs.T], seen[done] = True, False
 
 
 def test_the_frontier_is_the_squared_distance_from_each_edge_by_the_other_edges_pull():
@@ -78,7 +95,7 @@ def test_the_frontier_is_the_squared_distance_from_each_edge_by_the_other_edges_
 def test_a_wall_that_is_often_touched_stops_pulling():
     x = np.concatenate([np.tile([0.0, 1, 2, 1], 250), np.arange(25), np.arange(25)[::-1]])
     env, _ = after(x[:, None], train_freq=1040)
-    assert 0 < env.curiosity.auto.plan[steps.FRONTIER_CENTRE, 0] < 2
+    assert 0 < part(env, "frontier").centre[0] < 2
 
 
 def test_only_travel_has_reach():
@@ -99,35 +116,19 @@ def test_only_travel_has_reach():
 def test_the_shares_follow_the_reach():
     x = np.tile(np.abs(np.arange(-200.0, 200)), 3)[:, None]
     env, _ = after(x, 1000, train_freq=500)
-    auto, near = env.curiosity.auto, 1 / (1 + (reach(env) / 200) ** 4)
+    near = 1 / (1 + (reach(env) / 200) ** 4)
     assert 0.3 < near < 0.7
-    assert auto.surprisal_weight == approx(near / 2 / np.linalg.norm([near / 2, near, 1 - near]))
+    assert share(env, "surprisal") == approx(near / 2 / np.linalg.norm([near / 2, near, 1 - near]))
 
 
 def test_noise_stays_in_one_cell_and_unique_states_are_not_counted():
     env = IntrinsicRewardWrapper(gym.make("surprise/NoisyTV-v0"), **OPTIONS | {"train_freq": 1000})
     play(env, 3000)
     places = np.unique(remembered(env)[:, 0])
-    assert np.count_nonzero(env.curiosity.auto.tables[steps.VISITS]) <= len(places) + 2
+    assert np.count_nonzero(part(env, "novelty").visits) <= len(places) + 2
     unique = IntrinsicRewardWrapper(Sampler(spaces.MultiBinary(40)), **OPTIONS)
     play(unique, 3 * FIT)
-    assert unique.curiosity.auto.surprisal_weight == approx(1)
-
-
-class Paying(Sampler):
-    """Pays ``reward(episode, step)``."""
-
-    def __init__(self, reward):
-        super().__init__(box(2))
-        self.reward, self.episode = reward, -1
-
-    def reset(self, **arguments):
-        self.episode += 1
-        return super().reset(**arguments)
-
-    def step(self, action):
-        obs, _, *rest = super().step(action)
-        return obs, self.reward(self.episode, self.t), *rest
+    assert share(unique, "surprisal") == approx(1)
 
 
 @pytest.mark.parametrize(
@@ -139,41 +140,45 @@ class Paying(Sampler):
         (lambda episode, t: -2, {"without": "reward_scale"}, 1),
         (lambda episode, t: -t, {}, 1),
         (lambda episode, t: -1e-4, {}, 1),
-        (lambda episode, t: 1e-3 * (episode < 10 and t == 1), {}, 1e-3 / 2),
-        (lambda episode, t: 50 * (episode < 20 and t > 3), {}, 1 / 4),
-        (lambda episode, t: 50 * (episode < 20 and t > 3), {"without": "fade"}, 1),
-        (lambda episode, t: -1 + (episode >= 20 and t == 7), {}, 10 * 6 / 7 / 2),
+        (lambda episode, t: 1e-3 * (t == 1), {}, 1),
+        (lambda episode, t: 50 * (t == 3), {}, 0.5 ** (4 * 30 / 50)),
+        (lambda episode, t: 50 * (t == 3), {"without": "fade"}, 1),
+        (lambda episode, t: 50 * (t == 3), {"extrinsic_weight": 0}, 1),
+        (lambda episode, t: -1 + (episode >= 20 and t == 7), {}, 10 * 0.5 ** (4 * 10 / 50)),
     ],
 )
 def test_the_weight(reward, options, weight):
     env = IntrinsicRewardWrapper(Paying(reward), **OPTIONS | {"train_freq": 70} | options)
     play(env, 210)
-    assert env.curiosity.weight == approx(weight)
+    assert env.intrinsic_reward.figures()["eta"] == approx(weight)
 
 
-def test_after_a_hundred_successes_nothing_is_paid_or_fitted(tmp_path):
-    env = IntrinsicRewardWrapper(Paying(lambda episode, t: 1), **OPTIONS)
+def test_nothing_is_paid_or_fitted_while_the_task_is_solved_and_both_come_back():
+    env = IntrinsicRewardWrapper(Paying(lambda episode, t: float(t == 3 and episode < 250)), **OPTIONS)
     assert play(env, 6 * FIT)[-FIT:].all()
-    fits = env.curiosity.fits
-    assert not go_on(env, 3 * FIT).any() and (env.curiosity.fits, env.curiosity.transitions_seen) == (fits, 9 * FIT)
-    env.save_state(tmp_path / "state")
-    (restored := IntrinsicRewardWrapper(Paying(lambda episode, t: 0), **OPTIONS)).load_state(tmp_path / "state")
-    assert not play(restored, 3 * FIT).any()
+    go_on(env, 4 * FIT)
+    steps = env.intrinsic_reward.figures()["model_steps"]
+    assert not go_on(env, 3 * FIT).any() and env.intrinsic_reward.figures()["model_steps"] == steps
+    assert go_on(env, 4 * FIT)[-FIT:].std() > 0.5 and env.intrinsic_reward.figures()["model_steps"] > steps
 
 
-def test_an_episode_that_never_ends_succeeds_every_thousand_steps():
-    env, _ = after(np.zeros((2501, 1)), rewards=np.full(2501, 0.01), train_freq=2500)
-    assert env.curiosity.weight == approx(0.1 * 0.5 ** (3 / 10))
+def test_any_bonus_can_have_the_weights_rule():
+    envs = [
+        IntrinsicRewardWrapper(Paying(lambda episode, t: float(t == 3)), **OPTIONS | {"train_freq": 70}, bonus=bonus)
+        for bonus in (AdaptiveWeight("rnd"), "rnd")
+    ]
+    faded, steady = (play(env, 140)[70:] for env in envs)
+    assert faded == approx(steady * 0.5 ** (4 * 10 / 50), rel=1e-5)
 
 
 def test_a_frozen_wrapper_follows_episodes_and_does_not_fade():
     env = IntrinsicRewardWrapper(gym.make("FrozenLake-v1"), **OPTIONS)
     play(env, 3 * FIT)
-    twin, tally = pickle.loads(pickle.dumps(env)), env.curiosity.auto.tally.copy()
+    twin, figures = pickle.loads(pickle.dumps(env)), env.intrinsic_reward.figures()
     env.freeze()
     assert np.array_equal(play(env, FIT), play(twin, FIT))
     play(env, 2000)
-    assert np.array_equal(env.curiosity.auto.tally, tally)
+    assert env.intrinsic_reward.figures() == figures
 
 
 def test_a_state_goes_on_in_mid_episode_and_moves_to_other_numbers_of_envs(tmp_path):
@@ -187,19 +192,27 @@ def test_a_state_goes_on_in_mid_episode_and_moves_to_other_numbers_of_envs(tmp_p
     assert np.array_equal(go_on(first, 3 * FIT), go_on(second, 3 * FIT))
     many = VecIntrinsicRewardWrapper(DummyVecEnv([lambda: gym.make("surprise/NoisyTV-v0")] * 3), **OPTIONS)
     many.load_state(tmp_path / "state")
-    assert many.curiosity.auto.tables[steps.VISITS].sum() == 3 * FIT
-    assert not many.curiosity.auto.tables[steps.VISITOR].any()
+    assert part(many, "novelty").visits.sum() == 3 * FIT
+    assert not part(many, "novelty").episodes.lengths.any()
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"without": "fading"}, "Bad option without"),
-        ({"without": "fade", "bonus": "surprisal"}, "no effect unless bonus='auto'"),
+        ({"without": "fade", "bonus": "surprisal"}, "use bonus='auto'"),
         ({"bonus": "auto", "scaling": "paper"}, "does not go with"),
-        ({"bonus": "rnd", "replay": "prioritized"}, "does not go with"),
+        ({"bonus": "rnd", "replay": "prioritized"}, "replay has no effect"),
     ],
 )
 def test_options_that_do_not_fit_are_refused(options, message):
     with pytest.raises(ValueError, match=message):
         IntrinsicRewardWrapper(Sampler(box(2)), **options)
+
+
+def test_the_default_is_its_public_parts():
+    own = AdaptiveWeight(Handover({Surprisal(): 0.5, Novelty(): 1}))
+    ours, theirs = (
+        play(IntrinsicRewardWrapper(gym.make("CartPole-v1"), **OPTIONS, bonus=b), 4 * FIT) for b in ("auto", own)
+    )
+    assert ours[-FIT:].all() and np.array_equal(ours, theirs)

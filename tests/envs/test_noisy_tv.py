@@ -1,9 +1,9 @@
 import gymnasium as gym
 import numpy as np
-from helpers import play
+from helpers import play, raw_values, remembered
 
 from surprise_wrappers import IntrinsicRewardWrapper
-from surprise_wrappers.transitions import Transitions
+from surprise_wrappers.encoding.transitions import Transitions
 
 TV = "surprise/NoisyTV-v0"
 LEFT, STAY, RIGHT = range(3)
@@ -21,11 +21,12 @@ def test_only_the_screen_is_noisy_and_watching_it_costs_the_goal():
 def test_surprisal_prefers_the_screen_and_learning_progress_fades():
     env = IntrinsicRewardWrapper(gym.make(TV), bonus="learning_progress", train_freq=500, gradient_steps=40, seed=0)
     play(env, 499)
-    batch = Transitions(env.curiosity.layout, env.curiosity.waiting.rows.copy())
+    reward = env.intrinsic_reward
+    batch = Transitions(reward.encoder.layout, remembered(env))
     screen = batch.next_obs[:, 0] == 0
     play(env, 1)
-    early = env.curiosity.bonus(batch, env.curiosity.model)[screen]
+    early = raw_values(reward, batch)[screen]
     play(env, 10_000)
-    (surprisal,), late = env.curiosity.model.surprisals(batch), env.curiosity.bonus(batch, env.curiosity.model)[screen]
+    (surprisal,), late = reward.context.model.surprisals(batch), raw_values(reward, batch)[screen]
     assert np.median(surprisal[screen]) > np.median(surprisal[~screen]) + 10
     assert abs(np.median(late)) < abs(np.median(early)) / 5

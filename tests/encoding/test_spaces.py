@@ -3,16 +3,13 @@
 import gymnasium as gym
 import numpy as np
 import pytest
-import torch
 from gymnasium import spaces
 from helpers import QUICK, Sampler, Spy, box, play
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from surprise_wrappers import IntrinsicRewardWrapper, VecIntrinsicRewardWrapper, vector
-from surprise_wrappers.images import FEATURES
-from surprise_wrappers.spaces import Encoder
-
-CPU = torch.device("cpu")
+from surprise_wrappers.encoding.images import FEATURES
+from surprise_wrappers.encoding.spaces import Encoder
 
 
 def flat(encoder, value, count=1):
@@ -63,10 +60,10 @@ def test_generated_spaces_pay_the_same_in_single_and_vector_wrappers(seed):
 
 def test_columns_are_real_values_then_class_indices():
     space = spaces.Dict(a=spaces.Discrete(3, start=-1), b=spaces.Tuple([box(2), spaces.MultiBinary(2)]), c=box())
-    encoder = Encoder("observation", space, CPU)
+    encoder = Encoder("observation", space)
     value = {"a": -1, "b": (np.array([0.5, 1.5]), np.array([1, 0])), "c": 7.0}
     assert (flat(encoder, value).tolist(), encoder.classes) == ([[0.5, 1.5, 7, 0, 1, 0]], (3, 2, 2))
-    encoder = Encoder("observation", space, CPU, ["b.0.1", "b.1.0", "a"])
+    encoder = Encoder("observation", space, ["b.0.1", "b.1.0", "a"])
     assert (flat(encoder, value).tolist(), encoder.classes) == ([[1.5, 0, 1]], (3, 2))
 
 
@@ -74,7 +71,7 @@ def test_obs_keys_pick_entries_of_a_plain_box():
     env = IntrinsicRewardWrapper(gym.make("CartPole-v1"), obs_keys=[0, 2])
     obs, _ = env.reset(seed=0)
     env.step(0)
-    assert env.curiosity.waiting.rows[0, :2].tolist() == obs[[0, 2]].tolist()
+    assert env.intrinsic_reward.history.waiting.rows[0, :2].tolist() == obs[[0, 2]].tolist()
 
 
 @pytest.mark.parametrize(
@@ -109,7 +106,7 @@ def test_images_become_features_that_see_every_corner(shape):
     frames = np.stack([space.sample()] * 3)
     frames[1].flat[0] ^= 128
     frames[2].flat[-1] ^= 128
-    encoder = Encoder("observation", space, CPU)
+    encoder = Encoder("observation", space)
     features = flat(encoder, frames, 3)
     assert features.shape == (3, FEATURES)
     assert len(np.unique(features, axis=0)) == 3
@@ -118,8 +115,8 @@ def test_images_become_features_that_see_every_corner(shape):
 
 def test_channel_order_does_not_change_the_features():
     frame = np.random.default_rng(0).integers(256, size=(30, 50, 3), dtype=np.uint8)
-    last = flat(Encoder("observation", pixels(30, 50, 3), CPU), frame)
-    assert np.array_equal(last, flat(Encoder("observation", pixels(3, 30, 50), CPU), frame.transpose(2, 0, 1)))
+    last = flat(Encoder("observation", pixels(30, 50, 3)), frame)
+    assert np.array_equal(last, flat(Encoder("observation", pixels(3, 30, 50)), frame.transpose(2, 0, 1)))
 
 
 def test_nested_actions_in_a_vec_env():
