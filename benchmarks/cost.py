@@ -12,35 +12,17 @@ from unittest import mock
 
 import numpy as np
 import torch
-from playback import ACTIONS, GymVectorEnv, SB3VecEnv, SingleEnv
+from playback import ACTIONS, TRANSITIONS, GymVectorEnv, stepper
 from rllte.xplore.reward import ICM, RND
-from stable_baselines3.common.monitor import Monitor
 
-from surprise_wrappers import IntrinsicRewardWrapper, VecIntrinsicRewardWrapper, vector
+import surprise_wrappers
 
-TRANSITIONS = 5120  # one fit of ours, or one rollout of the peer's
 PEER_IMAGES = 1024  # the peer holds a whole rollout as floats
 
 
 def ours(kind, size, num_envs, **options):
-    """Jobs that step the bare and the wrapped env, and their number of transitions."""
-    make, wrapper = {
-        "single": (lambda: Monitor(SingleEnv(size)), IntrinsicRewardWrapper),
-        "vec": (lambda: SB3VecEnv(size, num_envs), VecIntrinsicRewardWrapper),
-        "vector": (lambda: GymVectorEnv(size, num_envs), vector.IntrinsicRewardWrapper),
-    }[kind]
-    steps = TRANSITIONS // num_envs
-    actions = np.random.default_rng(0).uniform(-1, 1, (steps, num_envs, *ACTIONS.shape)).astype(np.float32)
-
-    def play(env):
-        for action in actions[:, 0] if kind == "single" else actions:
-            if env.step(action)[3] is True:
-                env.reset()
-
-    envs = make(), wrapper(make(), seed=0, **options)
-    for env in envs:
-        env.reset()
-    return [partial(play, env) for env in envs], TRANSITIONS
+    """Jobs that step the bare and the wrapped env."""
+    return [stepper(package, kind, size, num_envs, **options) for package in (None, surprise_wrappers)]
 
 
 def peer(method, size, num_envs, device):
@@ -61,19 +43,19 @@ def peer(method, size, num_envs, device):
         for step in zip(*columns, strict=True):
             reward.watch(*step)
         reward.compute(dict(zip(names, columns, strict=True)), sync=True).cpu()
+        return steps * num_envs
 
-    return [lambda: None, rollout], steps * num_envs
+    return [lambda: None, rollout]
 
 
 def microseconds(subject, clock, repeats):
     """The median, after a warm-up, of what the second job takes beyond the first."""
-    (bare, full), transitions = subject
-    extras = []
+    (bare, full), extras = subject, []
     for _ in range(1 + repeats):
         start = clock()
         bare()
         middle = clock()
-        full()
+        transitions = full()
         extras.append(clock() - middle - (middle - start))
     return statistics.median(extras[1:]) / transitions * 1e6
 

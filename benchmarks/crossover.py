@@ -1,31 +1,31 @@
-"""The time to score one batch on each path, which is what the crossovers in dynamics/model.py rest on."""
+"""The time to score one batch on each path, which is what the crossovers in models/formula.py rest on."""
 
 import argparse
 import math
 import timeit
+from unittest import mock
 
 import numpy as np
+from gymnasium.spaces import Box
 
-from surprise_wrappers.options import Settings
-from surprise_wrappers.encoding.transitions import Layout, Transitions
-
-# The most rows that the tape takes, and the most that the host takes.
-PATHS = {"tape": (math.inf, math.inf), "NumPy": (0, math.inf), "torch": (0, 0)}
+from surprise_wrappers import IntrinsicReward
+from surprise_wrappers.models import formula
+from surprise_wrappers.support.arrays import to_device, to_host
 
 
-def microseconds(size, num_envs, limits, device):
-    layout = Layout(size, 6)
-    core = Curiosity(
-        Settings.parse({"bonus": "surprisal", "device": device, "train_freq": 1024}),
-        layout,
-        np.dtype(np.float32),
-        num_envs,
-    )
-    core.architecture.tape_rows, core.architecture.host_rows = limits
-    rows = np.random.default_rng(0).standard_normal((max(1024, num_envs), layout.width), np.float32)
-    core.observe(Transitions(layout, rows[:1024]))
-    batch, number = Transitions(layout, rows[:num_envs]), max(2, 1000 // num_envs)
-    return min(timeit.repeat(lambda: core.score(batch), number=number, repeat=5)) / number * 1e6
+def microseconds(size, count, path, device):
+    rng, fitted_on = np.random.default_rng(0), 1024
+    spaces = (Box(-np.inf, np.inf, (width,)) for width in (size, 6))
+    reward = IntrinsicReward(*spaces, fitted_on, bonus="surprisal", device=device, train_freq=fitted_on)
+    with mock.patch.multiple(formula, TAPE_ROWS=10**9 * (path == "tape"), GPU_WORK=math.inf):
+        reward.step(*(rng.normal(size=(fitted_on, width)) for width in (size, 6, size)), *np.zeros((3, fitted_on)))
+        surprisal, place = reward.context.model.measure("surprisal"), reward.context.device
+        rows, number = rng.standard_normal((count, 2 * size + 6), np.float32), max(3, 1000 // count)
+        if path == "torch":
+            score = lambda: to_host(surprisal(to_device(rows, place)))  # noqa: E731
+        else:
+            score = surprisal.bind(rows, np.empty(count, np.float32))
+        return min(timeit.repeat(score, number=number, repeat=5)) / number * 1e6
 
 
 def main():
@@ -34,9 +34,9 @@ def main():
     device = parser.parse_args().device
     print(f"| Observation | Envs | Tape, µs | NumPy | torch on {device} |\n|---|---|---|---|---|")
     for size in (4, 20, 128, 376):
-        for num_envs in (1, 8, 16, 32, 64, 256, 1024, 4096):
-            times = " | ".join(f"{microseconds(size, num_envs, limits, device):.1f}" for limits in PATHS.values())
-            print(f"| {size} | {num_envs} | {times} |", flush=True)
+        for count in (1, 8, 32, 64, 256, 1024, 4096):
+            times = " | ".join(f"{microseconds(size, count, path, device):.1f}" for path in ("tape", "numpy", "torch"))
+            print(f"| {size} | {count} | {times} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ def main():
             envs.step(actions)
         cost = (time.process_time() - start) / steps / NUM_ENVS * 1e6
         core, resident = envs.intrinsic_reward, psutil.Process().memory_info().rss / 2**20
-        print(f"| {core.transitions_seen:,} | {len(core.memory):,} | {cost:.2f} | {resident:.0f} |", flush=True)
+        print(f"| {core.transitions_seen:,} | {len(core.history.memory):,} | {cost:.2f} | {resident:.0f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -18,11 +18,12 @@ def gaps(seed):
     envs = IntrinsicRewardWrapper(envs, bonus="learning_progress", device="cpu")
     envs.reset(seed=seed * ENVS)
     core, rng = envs.intrinsic_reward, np.random.default_rng(seed)
-    for step in range(FITS * core.train_freq // ENVS):
+    history = core.history
+    for step in range(FITS * history.budget.train_freq // ENVS):
         envs.step(rng.integers(3, size=ENVS))
-        if core.fits and len(core.waiting.rows) == core.train_freq - ENVS:  # not yet fitted on
-            batch = Transitions(core.layout, core.waiting.rows)
-            screen, (now, before) = batch.next_obs[:, 0] == 0, core.model.surprisals(batch, [0, 1])
+        if core.fits and len(history.waiting.rows) == history.budget.train_freq - ENVS:  # not yet fitted on
+            batch = Transitions(history.layout, history.waiting.rows)
+            screen, (now, before) = batch.next_obs[:, 0] == 0, core.context.model.surprisals(batch, [0, 1])
             surprisal, progress = (each[screen].mean() - each[~screen].mean() for each in (now, before - now))
             yield seed, (step * ENVS // 50_000 + 1) * 50_000, surprisal, progress, (before - now).std()
 

@@ -1,10 +1,14 @@
 """Envs that cost almost nothing, so that a timing around them is the wrapper's."""
 
+from operator import attrgetter
+
 import gymnasium as gym
 import numpy as np
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 
 EPISODE = 500
+TRANSITIONS = 5120  # one fit of ours, or one rollout of the peer's
 ACTIONS = gym.spaces.Box(-1, 1, (6,))
 
 
@@ -70,7 +74,7 @@ class SB3VecEnv(Playback, VecEnv):
         obs, ends = self.advance()
         infos = [{} for _ in range(self.num_envs)]
         for index in ends.nonzero()[0]:
-            infos[index]["terminal_observation"] = obs[index]
+            infos[index]["terminal_observation"] = self.frames[self.t % len(self.frames) - 2, index]
         return obs, np.zeros(self.num_envs, np.float32), ends, infos
 
     def env_is_wrapped(self, wrapper_class, indices=None):
@@ -83,3 +87,28 @@ class SB3VecEnv(Playback, VecEnv):
         pass
 
     step_async = set_attr = env_method = close = _nothing
+
+
+def stepper(package, kind, size, num_envs, **options):
+    """A job that steps an env through one fit's worth of transitions, and returns their number.
+
+    The env is in the package's wrapper of that kind, or bare if the package is None.
+    """
+    if kind == "single":
+        env, wrapper = Monitor(SingleEnv(size)), "IntrinsicRewardWrapper"
+    elif kind == "vec":
+        env, wrapper = SB3VecEnv(size, num_envs), "VecIntrinsicRewardWrapper"
+    else:
+        env, wrapper = GymVectorEnv(size, num_envs), "vector.IntrinsicRewardWrapper"
+    env = env if package is None else attrgetter(wrapper)(package)(env, seed=0, **options)
+    env.reset()
+    steps = max(TRANSITIONS // num_envs, 33)
+    actions = np.random.default_rng(0).uniform(-1, 1, (steps, num_envs, *ACTIONS.shape)).astype(np.float32)
+
+    def play():
+        for action in actions[:, 0] if kind == "single" else actions:
+            if env.step(action)[3] is True:
+                env.reset()
+        return steps * num_envs
+
+    return play

@@ -27,14 +27,14 @@ ENVS = {
 
 
 def seconds_per_transition(make, num_envs, bonus, transitions, fill):
-    # A weight too small to change the run, and no fade, after which the default would cost nothing.
+    # A weight too small to change the run, and no fade, under which the default would rest.
     options = {"bonus": bonus, "eta": 1e-12, "without": ["fade"] * (bonus == "auto")}
     if num_envs == 1:
         envs = make(), IntrinsicRewardWrapper(make(), **options)
     else:
         plain, inner = (make_vec_env(make, num_envs) for _ in range(2))
         envs = plain, VecIntrinsicRewardWrapper(inner, **options)
-    memory = envs[1].intrinsic_reward.memory
+    memory = envs[1].intrinsic_reward.history.memory
     envs[1].reset()
     while fill and len(memory) < memory.capacity:
         action = envs[1].action_space.sample()

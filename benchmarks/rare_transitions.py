@@ -28,13 +28,14 @@ def main():
     print("|---" * 5 + "|")
     for task in TASKS:
         unfitted = played(task, SEEDS, TEST, bonus="surprisal", train_freq=2 * TEST)
-        test = Transitions(unfitted.layout, unfitted.waiting.rows)
+        test = Transitions(unfitted.history.layout, unfitted.history.waiting.rows)
         points = np.hstack([test.obs, test.next_obs - test.obs])
         points /= points.std(0) + 1e-12
         gaps = KDTree(points).query(points, [11])[0][:, 0]
         rare, medians = gaps > np.quantile(gaps, 0.99), []
         for replay in ("uniform", "prioritized"):
-            models = [played(task, seed, TRAINING, bonus="surprisal", replay=replay).model for seed in range(SEEDS)]
+            rewards = [played(task, seed, TRAINING, bonus="surprisal", replay=replay) for seed in range(SEEDS)]
+            models = [reward.context.model for reward in rewards]
             measures = [(*model.prediction_errors(test), *model.surprisals(test)) for model in models]
             means = [[part.mean() for values in each for part in (values[rare], values)] for each in measures]
             medians.append(np.median(means, 0))

@@ -14,7 +14,8 @@ from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
 
 from surprise_wrappers import Bonus, IntrinsicReward, IntrinsicRewardWrapper, VecIntrinsicRewardWrapper, vector
-from surprise_wrappers.encoding.transitions import Step, blank_outcomes
+from surprise_wrappers.bonuses.registry import BONUSES
+from surprise_wrappers.encoding.transitions import Step, blank_outcomes, map_arrays
 
 TESTS = Path(__file__).parent
 QUICK = {"train_freq": 32, "gradient_steps": 2, "batch_size": 16, "net_arch": [8], "device": "cpu"}
@@ -218,6 +219,39 @@ def paid_for(reward, batch):
 
 def raw_values(reward, batch):
     return reward.bonus.bonus.score(batch)
+
+
+NAMES = [name for name in BONUSES if name != "salient_event"]
+WALK_SPACE = spaces.Dict(arm=box(2, dtype=np.float32), door=spaces.Discrete(3, start=1))
+COUNT = 8
+
+
+def walk(steps, count=COUNT, place=np.asarray):
+    """Arguments for ``step``, in episodes of 6 steps that end with a reward."""
+    rng = np.random.default_rng(0)
+
+    def observe(arm):
+        return {"arm": np.float32(arm), "door": rng.integers(1, 4, count)}
+
+    for t in range(steps):
+        if t % 6 == 0:
+            obs = observe(np.zeros((count, 2)))
+        actions, done = rng.integers(2, size=count), np.full(count, t % 6 == 5)
+        next_obs = observe(obs["arm"] + actions[:, None] + rng.normal(size=(count, 2)))
+        yield map_arrays(place, (obs, actions, next_obs, np.float32(done & (actions > 0)), done, done & False))
+        obs = next_obs
+
+
+def reward_on_walk(count=COUNT, **options):
+    return IntrinsicReward(WALK_SPACE, spaces.Discrete(2), count, **QUICK | {"eta": 1, "seed": 0} | options)
+
+
+def documented_bonus():
+    """The class that the manual shows."""
+    code = (TESTS.parent / "docs/own-bonus.md").read_text().split("```python")[1].split("```")[0]
+    assert "._" not in code and code.count("\n") < 50
+    exec(code, names := {})
+    return names["Wanderer"]
 
 
 def python(*arguments, cwd=None, executable=sys.executable, check=True):

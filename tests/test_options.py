@@ -39,7 +39,7 @@ def test_numbers_from_yaml_and_numpy():
         ({"bufer_size": 10}, "Did you mean 'buffer_size'"),
         ({"bonus": "suprisal"}, "Did you mean 'surprisal'"),
         ({"bonus": None}, "Choose from: auto"),
-        ({"bonus": int}, "a subclass of"),
+        ({"bonus": object}, "a subclass of"),
         ({"bonus": "no_such_module:Bonus"}, "Cannot load the bonus"),
         ({"bonus": "helpers:Replay"}, "Cannot make the bonus"),
         ({"bonus": {}}, "at least one bonus"),

@@ -7,39 +7,15 @@ import numpy as np
 import pytest
 import torch
 from gymnasium import spaces
-from helpers import QUICK, Counter, box, go_on, play, remembered
+from helpers import COUNT, NAMES, QUICK, Counter, box, go_on, play, remembered, reward_on_walk, walk
 from pytest import approx
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from surprise_wrappers import IntrinsicReward, IntrinsicRewardWrapper, vector
-from surprise_wrappers.bonuses.registry import BONUSES
 from surprise_wrappers.encoding import device_steps
 from surprise_wrappers.encoding.transitions import map_arrays
 
-NAMES = [name for name in BONUSES if name != "salient_event"]
-SPACE = spaces.Dict(arm=box(2, dtype=np.float32), door=spaces.Discrete(3, start=1))
 OPTIONS = {**QUICK, "eta": 1, "seed": 0}
-COUNT = 8
-
-
-def walk(steps, count=COUNT, place=np.asarray):
-    """Arguments for ``step``, in episodes of 6 steps that end with a reward."""
-    rng = np.random.default_rng(0)
-
-    def observe(arm):
-        return {"arm": np.float32(arm), "door": rng.integers(1, 4, count)}
-
-    for t in range(steps):
-        if t % 6 == 0:
-            obs = observe(np.zeros((count, 2)))
-        actions, done = rng.integers(2, size=count), np.full(count, t % 6 == 5)
-        next_obs = observe(obs["arm"] + actions[:, None] + rng.normal(size=(count, 2)))
-        yield map_arrays(place, (obs, actions, next_obs, np.float32(done & (actions > 0)), done, done & False))
-        obs = next_obs
-
-
-def make(count=COUNT, **options):
-    return IntrinsicReward(SPACE, spaces.Discrete(2), count, **OPTIONS | options)
 
 
 @pytest.fixture
@@ -66,7 +42,7 @@ def test_it_pays_what_a_wrapper_pays(bonus):
 @pytest.mark.parametrize("resident_on", [(), ("cpu",)])
 def test_tensors_are_paid_as_arrays_are(bonus, resident_on, monkeypatch):
     monkeypatch.setattr(device_steps, "RESIDENT_ON", resident_on)
-    arrays, tensors = make(bonus=bonus), make(bonus=bonus)
+    arrays, tensors = reward_on_walk(bonus=bonus), reward_on_walk(bonus=bonus)
     for step, same in zip(walk(30), walk(30, place=torch.tensor), strict=True):
         expected, paid = arrays.step(*step), tensors.step(*same)
         assert paid.dtype == torch.float32 and paid.numpy() == approx(expected, abs=2e-3)
@@ -82,7 +58,7 @@ class NoValueIsRead(TorchDispatchMode):
 
 @pytest.mark.parametrize("bonus", NAMES)
 def test_between_fits_no_tensor_comes_to_the_host(bonus, tensors_stay, monkeypatch):
-    reward, steps = make(bonus=bonus, train_freq=10 * COUNT), list(walk(39, place=torch.tensor))
+    reward, steps = reward_on_walk(bonus=bonus, train_freq=10 * COUNT), list(walk(39, place=torch.tensor))
     for step in steps[:30]:
         reward.step(*step)
     for name in ("numpy", "tolist", "cpu"):
@@ -93,7 +69,7 @@ def test_between_fits_no_tensor_comes_to_the_host(bonus, tensors_stay, monkeypat
 
 
 def test_a_nan_on_a_device_is_reported_by_the_next_fit_and_is_not_stored(tensors_stay):
-    reward, steps = make(), list(walk(12, place=torch.tensor))
+    reward, steps = reward_on_walk(), list(walk(12, place=torch.tensor))
     steps[1][2]["arm"][5, 1] = np.nan
     for step in steps[:3]:
         reward.step(*step)
@@ -105,7 +81,7 @@ def test_a_nan_on_a_device_is_reported_by_the_next_fit_and_is_not_stored(tensors
 
 @pytest.mark.parametrize("place", [np.asarray, torch.tensor])
 def test_an_invalid_row_pays_and_teaches_nothing(place, tensors_stay, tmp_path):
-    reward, valid = make(bonus="surprisal"), np.arange(COUNT) != 2
+    reward, valid = reward_on_walk(bonus="surprisal"), np.arange(COUNT) != 2
     for obs, actions, next_obs, *rest in walk(12, place=place):
         next_obs = {**next_obs, "arm": next_obs["arm"] * place(np.float32(np.where(valid, 1, np.nan))[:, None])}
         paid = np.asarray(reward.step(obs, actions, next_obs, *rest, valid=place(valid)))
@@ -115,7 +91,7 @@ def test_an_invalid_row_pays_and_teaches_nothing(place, tensors_stay, tmp_path):
 
 @pytest.mark.parametrize("bonus", NAMES)
 def test_score_takes_any_number_of_rows_and_changes_nothing(bonus):
-    reward, twin, steps = make(bonus=bonus), make(bonus=bonus), list(walk(30))
+    reward, twin, steps = reward_on_walk(bonus=bonus), reward_on_walk(bonus=bonus), list(walk(30))
     (data,) = (step[:3] for step in walk(1, 3000))
     for step in steps:
         many = reward.score(*data)
@@ -128,7 +104,7 @@ def test_score_takes_any_number_of_rows_and_changes_nothing(bonus):
 
 
 def test_score_treats_each_row_as_an_episodes_first_step():
-    reward, steps = make(bonus="novelty"), list(walk(27))
+    reward, steps = reward_on_walk(bonus="novelty"), list(walk(27))
     for step in steps:
         reward.step(*step)
     assert (reward.score(*steps[-1][:3]) > reward.step(*steps[-1])).all()
@@ -146,7 +122,7 @@ def test_score_treats_each_row_as_an_episodes_first_step():
     ],
 )
 def test_bad_input_is_named_and_changes_nothing(argument, value, message):
-    reward, step = make(), list(next(walk(1)))
+    reward, step = reward_on_walk(), list(next(walk(1)))
     step[argument] = value
     with pytest.raises(ValueError, match=message):
         reward.step(*step)
@@ -191,7 +167,7 @@ def test_fits_suit_the_number_of_envs(count, steps, batch_size):
 
 def test_a_step_runs_as_many_lines_for_thousands_of_envs_as_for_hundreds():
     def lines(count):
-        reward, steps, events = make(count, train_freq=3 * count, net_arch=[2]), list(walk(12, count)), []
+        reward, steps, events = reward_on_walk(count, train_freq=3 * count, net_arch=[2]), list(walk(12, count)), []
 
         def trace(frame, event, argument):
             events.append(event)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from surprise_wrappers.support.archive import Arrays, Header, require_finite
-from surprise_wrappers.support.state import require
+from surprise_wrappers.support.state import checked, require
 
 _DEFAULT = "AdaptiveWeight(Handover(Frontier, Novelty, Surprisal))"
 _VERSION_1_MODEL = {"networks": "shared", "target": "change", "fit": "adam", "scaling": "standard"}
@@ -44,6 +44,10 @@ def state(header: Header, arrays: Arrays, new: dict[str, Any]) -> dict[str, Any]
     return new
 
 
+def _count(arrays: Arrays, name: str) -> int:
+    return int(checked(name, arrays[name], np.zeros(())))
+
+
 def _history(header: Header, arrays: Arrays, history: dict[str, Any]) -> None:
     history |= {"waiting": arrays["waiting"], "memory": {"rows": arrays["memory"]}}
     if "priorities" in arrays:
@@ -51,7 +55,7 @@ def _history(header: Header, arrays: Arrays, history: dict[str, Any]) -> None:
         history["memory"] |= {"errors": arrays["priorities"], "stale": arrays["priorities_stale"], **numbers}
     if header["fits"] or "moments_origin" in arrays:
         history["moments"] = {name: arrays[f"moments_{name}"] for name in ("origin", "total", "squares")}
-        history["moments"]["count"] = int(arrays["moments_count"].item())
+        history["moments"]["count"] = _count(arrays, "moments_count")
 
 
 def _networks(header: Header, arrays: Arrays, own: dict[str, Any], new: dict[str, Any]) -> None:
@@ -61,7 +65,7 @@ def _networks(header: Header, arrays: Arrays, own: dict[str, Any], new: dict[str
     units = {"centre": arrays["model_centre"], "scale": arrays["model_scale"]}
     optimiser = {
         "state": arrays["fit_state"],
-        "steps": int(arrays["fit_steps"].item()),
+        "steps": _count(arrays, "fit_steps"),
         "loss": loss if loss is not None and math.isfinite(loss) else None,
     }
     model = {"weights": weights, "optimiser": optimiser, **units}

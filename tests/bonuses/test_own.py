@@ -1,6 +1,5 @@
 """A user's bonus can do all that ours can."""
 
-import re
 from collections import Counter as Tally
 
 import gymnasium as gym
@@ -8,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 from gymnasium import spaces
-from helpers import KINDS, QUICK, TESTS, Counter, Sampler, box, go_on, play, run
+from helpers import KINDS, QUICK, Counter, Sampler, box, documented_bonus, go_on, play, run
 from pytest import approx
 from stable_baselines3 import PPO
 from stable_baselines3.common.env_util import make_vec_env
@@ -21,13 +20,7 @@ OPTIONS = {**QUICK, "eta": 1}
 
 @pytest.fixture(scope="module")
 def documented():
-    """The class that the manual shows."""
-    (code,) = re.findall(
-        r"```python\n((?:(?!```).)*class Wanderer.*?)```", (TESTS.parent / "docs/own-bonus.md").read_text(), re.S
-    )
-    assert not re.search(r"\._|import _", code) and code.count("\n") < 50
-    exec(code, names := {})
-    return names["Wanderer"]
+    return documented_bonus()
 
 
 def pendulum(bonus, **options):
@@ -68,10 +61,7 @@ def test_it_logs_resumes_from_the_agents_zip_and_leaves_the_agent_alone(document
     agent = trained(first := pendulum({documented: 1, "surprisal": 1}, eta=0), IntrinsicRewardCallback())
     plain = trained(gym.make("Pendulum-v1", max_episode_steps=25))
     assert np.array_equal(agent.policy.parameters_to_vector(), plain.policy.parameters_to_vector())
-    assert (
-        agent.logger.name_to_value["intrinsic/wanderer_inverse_loss"] > 0
-        or first.intrinsic_reward.figures()["wanderer_inverse_loss"] > 0
-    )
+    assert first.intrinsic_reward.figures()["wanderer_inverse_loss"] > 0
     agent.save(tmp_path / "agent")
     PPO.load(tmp_path / "agent", second := pendulum({"surprisal": 1, documented: 1}), device="cpu").learn(
         0, IntrinsicRewardCallback()

@@ -29,7 +29,6 @@ def test_sign_clipping_outside(outer, callback):
 
 
 def test_the_atari_wrapper_goes_inside():
-    pytest.importorskip("cv2")
     pong = gym.make("ale_py:ALE/Pong-v5")
     with pytest.raises(ValueError, match="ClipRewardEnv is outside"):
         AtariWrapper(IntrinsicRewardWrapper(pong)).reset()
