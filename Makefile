@@ -1,20 +1,25 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
 ONE_THREAD := OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 FULL_MEMORY := --bonus surprisal --envs 1 --env playback-128 --transitions 100000 --fill
 
-.PHONY: demo test benchmark gpu playroom
+.PHONY: demo test test-lowest benchmark gpu playroom
 
-demo: .venv/installed
+demo: $(VENV)/installed
 	$(BIN)/surprise-wrappers compare --env surprise/SparseCartpoleSwingup-v0 --algo trpo \
 		--bonus none auto --steps 400000 --seeds 4 --out runs/demo
 
-test: .venv/installed-dev
+test: $(VENV)/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q -n 2 --dist worksteal
+
+test-lowest:
+	PIP_CONSTRAINT=$(CURDIR)/.ci/lowest.txt $(MAKE) VENV=.venv-lowest .venv-lowest/installed-dev
+	.venv-lowest/bin/pytest -q -n 2 --dist worksteal
 
 benchmark: .peer/installed
 	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/cost.py
@@ -38,24 +43,24 @@ gpu: .peer/installed
 	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/cost.py --device cuda
 	$(ONE_THREAD) $(BIN)/python benchmarks/crossover.py --device cuda
 
-playroom: .venv/installed-dev
+playroom: $(VENV)/installed-dev
 	$(ONE_THREAD) $(BIN)/surprise-wrappers playroom --steps 300000 --seeds 10 --out docs/results/playroom
 
 include benchmarks/paper.mk benchmarks/replay.mk benchmarks/results.mk
 
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 
-.venv/installed: pyproject.toml | $(BIN)/python
+$(VENV)/installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -q -e .
 	touch $@
 
-.venv/installed-dev: pyproject.toml | $(BIN)/python
+$(VENV)/installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -q -e ".[dev]"
-	touch $@ .venv/installed
+	touch $@ $(VENV)/installed
 
 # The peers' own pins cannot be resolved beside the zoo's, and they are no dependency.
-.peer/installed: | .venv/installed-dev
+.peer/installed: | $(VENV)/installed-dev
 	$(BIN)/python -m pip install -q --no-deps --upgrade --target .peer rllte-core==1.0.1 termcolor pynvml==11.5.0 \
 		tianshou==2.1.0 h5py deepdiff orderly-set overrides sensai-utils tensorboard absl-py pettingzoo
 	touch $@

@@ -33,6 +33,6 @@ PAPER_TABLES := $(addprefix paper-,car swingup cheetah swimmer freeway brief \
 
 paper: $(PAPER_TABLES)
 
-$(PAPER_TABLES): paper-%: .venv/installed-dev
+$(PAPER_TABLES): paper-%: $(VENV)/installed-dev
 	$(COMPARE) --algo trpo --conf-file zoo_configs.trpo_paper_surprisal $(paper.$*) --out runs/paper/$*
 	cp runs/paper/$*/runs.csv docs/results/paper/$*.csv

@@ -44,7 +44,7 @@ results: $(RESULT_TABLES) results-peers
 	cp runs/results/swimmer/*.png docs/results/swimmer.png
 	$(BIN)/surprise-wrappers video runs/results/swingup/runs/*_auto_seed0_* --steps 250 --out docs/results/swingup.gif
 
-$(RESULT_TABLES): results-%: .venv/installed-dev
+$(RESULT_TABLES): results-%: $(VENV)/installed-dev
 	$(COMPARE) $(results.$*) --out runs/results/$*
 	cp runs/results/$*/runs.csv docs/results/$*.csv
 

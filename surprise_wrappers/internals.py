@@ -72,7 +72,7 @@ def inner_layers(env: Any) -> Iterator[Any]:
 
 
 def outer_layers(depth: int) -> tuple[list[Any], bool]:
-    """The wrappers and the agent whose reset or step is calling, ``depth`` frames up, and whether SB3 is among them.
+    """The wrappers and the agent whose reset or step is calling, ``depth`` frames up, and whether a VecEnv is one.
 
     No library tells a wrapper what is outside it. But each wrapper calls the method of the same name in the next.
     """
@@ -80,7 +80,7 @@ def outer_layers(depth: int) -> tuple[list[Any], bool]:
     layers, under_sb3 = [], False
     while frame is not None:
         code = frame.f_code
-        under_sb3 |= frame.f_globals.get("__name__", "").startswith(("stable_baselines3.", "sb3_contrib."))
+        under_sb3 |= frame.f_globals.get("__name__", "").startswith("stable_baselines3.common.vec_env.")
         passes_on = code.co_name in ("reset", "step", "step_wait")
         if (passes_on or code.co_name == "_setup_learn") and "self" in code.co_varnames:
             layers.append(frame.f_locals.get("self"))

@@ -1,46 +1,27 @@
 """The bonus with no env. It knows no particular bonus, and every wrapper is an adapter over it."""
 
-import io
-import os
-from copy import deepcopy
 from functools import partial
-from pathlib import Path
-from typing import IO, Any, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import torch
 from gymnasium import spaces
 
-from surprise_wrappers.bonuses.context import Context
 from surprise_wrappers.bonuses.payment import Payment
 from surprise_wrappers.bonuses.registry import first_eta, make_bonus
 from surprise_wrappers.encoding import device_steps
 from surprise_wrappers.encoding.rows import RowEncoder
 from surprise_wrappers.encoding.transitions import Step, Transitions, map_arrays
-from surprise_wrappers.models.budget import Budget, memory_cap
-from surprise_wrappers.models.dynamics import DynamicsModel
-from surprise_wrappers.models.history import History
 from surprise_wrappers.options import Options, Schedule, Settings, checked_eta, takes_options
-from surprise_wrappers.saving import state_file
-from surprise_wrappers.success.rate import SuccessRate
+from surprise_wrappers.saving.bonus_state import BonusState
 from surprise_wrappers.success.signal import read_successes
-from surprise_wrappers.support.archive import write_atomically
 from surprise_wrappers.support.arrays import Array, beside, to_device, to_host
 from surprise_wrappers.support.parsing import non_negative
-from surprise_wrappers.support.state import require
 from surprise_wrappers.support.torch_mode import own_mode
-
-_STREAM = (0x5355,)  # keeps our draws apart from those of an env that has the same seed
-# What a file may hold beyond max_memory: tables of visits, in all and for each env's episode.
-_TABLE_BYTES, _EPISODE_BYTES = 2**24, 2**18
-
-
-def _generator(seed: int | None) -> np.random.Generator:
-    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=_STREAM))
 
 
 @takes_options
-class IntrinsicReward:
+class IntrinsicReward(BonusState):
     """An exploration bonus for any training loop or data set. The spaces are those of one env.
 
     NumPy arrays in give an array out, and torch tensors give a tensor on their device.
@@ -57,14 +38,11 @@ class IntrinsicReward:
     ) -> None:
         if isinstance(num_envs, bool) or not isinstance(num_envs, int | np.integer) or num_envs < 1:
             raise ValueError(f"num_envs must be a whole number from 1 up, but is {num_envs!r}.")
-        self.settings = settings = Settings.parse(options)
-        self.num_envs, self.bonus = int(num_envs), make_bonus(settings)
-        self.encoder = RowEncoder(observation_space, action_space, settings.obs_keys)
-        self._eta = first_eta(settings, self.bonus)
-        self._success_option = settings.success
-        self.frozen = self._loaded = False
-        self._device_known = False  # until the first step, so that a constructor touches no GPU
-        self._start_afresh(_generator(settings.seed), torch.device("cpu"))
+        settings = Settings.parse(options)
+        bonus, encoder = make_bonus(settings), RowEncoder(observation_space, action_space, settings.obs_keys)
+        super().__init__(settings, encoder, int(num_envs), bonus)
+        self._eta, self._success_option = first_eta(settings, bonus), settings.success
+        self.frozen = False
 
     def step(
         self,
@@ -104,7 +82,7 @@ class IntrinsicReward:
         batch = self._encode(obs, actions, next_obs, tensor)
         if isinstance(batch.rows, np.ndarray):
             self.encoder.check("Row {}", batch)
-        with own_mode(self.context.device if tensor is None else tensor.device):
+        with own_mode(self.context.device if isinstance(batch.rows, np.ndarray) else batch.rows.device):
             paid = self._payment.values(batch, self._present_eta())
         return paid if tensor is None else to_device(paid, tensor.device)
 
@@ -135,29 +113,13 @@ class IntrinsicReward:
     def eta(self, eta: float | Schedule) -> None:
         self._eta = checked_eta(eta)
 
-    @property
-    def transitions_seen(self) -> int:
-        """Those that it has learned from, over all envs."""
-        return self.context.transitions_seen
-
     def figures(self) -> dict[str, float]:
         """What the callback logs. ``eta`` is the weight in force, after any scaling and fading."""
         own = {"eta": self._present_eta() * self.bonus.weight, "success_rate": self.context.success.recent}
         return self.context.model.optimiser.figures() | self.bonus.figures() | own
 
-    def save_state(self, path: str | os.PathLike[str]) -> None:
-        """Write all that has been learned, the generator and the memory to exactly this path."""
-        write_atomically(path, self._write)
-
-    def load_state(self, path: str | os.PathLike[str]) -> None:
-        """Go on from a saved state, with the present options. A file that is damaged or differs changes nothing."""
-        with Path(path).expanduser().open("rb") as file:
-            self.read(file, str(path))
-
-    # What follows is for adapters.
-
     def pay(self, step: Step) -> np.ndarray:
-        """``step``, for one that has been encoded and checked. The next call may overwrite the result."""
+        """``step``, for an adapter that has encoded and checked it. The next call may overwrite the result."""
         if not self._device_known:
             self.follow_device(None)
         batch, eta, learning = step.transitions, self._eta, not self.frozen
@@ -179,68 +141,6 @@ class IntrinsicReward:
             if context.transitions_seen >= self._next_fit:
                 self._fit()
         return paid
-
-    def follow_seed(self, seed: int | None) -> None:
-        """Take the env's seed, unless there is one of our own or something has been learned."""
-        if seed is not None and self.settings.seed is None and not (self.transitions_seen or self._loaded):
-            self._start_afresh(_generator(seed), self.context.device)
-
-    def follow_device(self, device: torch.device | None) -> None:
-        """Under ``device="auto"``, use the agent's GPU or none. Without an agent, use a GPU if there is one."""
-        if self.settings.device != "auto":
-            device = torch.device(self.settings.device)
-        elif device is None:
-            device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        device, self._device_known = device if device.type == "cuda" else torch.device("cpu"), True
-        if device != self.context.device:
-            self.context.device = self.context.model.device = device
-            self._set_up_bonus(deepcopy(self.bonus.state_dict()))
-
-    def to_bytes(self, max_row_bytes: int) -> bytes:
-        """The state's file, with only as many transitions as fit in ``max_row_bytes``."""
-        self._write(file := io.BytesIO(), max_row_bytes)
-        return file.getvalue()
-
-    def read(self, file: IO[bytes], source: str) -> None:
-        """``load_state`` from an open file."""
-        self._collect()
-        before, bonus_before = dict(vars(self)), deepcopy(self.bonus.state_dict())
-        cap = memory_cap(self.settings, self.num_envs) + _TABLE_BYTES + _EPISODE_BYTES * self.num_envs
-
-        def fresh() -> state_file.State:
-            self._start_afresh(_generator(0), self.context.device)
-            return self._state()
-
-        try:
-            with state_file.reading(file, source, self._identity(), cap, fresh) as state:
-                self._restore(state)
-        except BaseException:
-            if self.context is not before["context"]:
-                vars(self).update(before)
-                self._set_up_bonus(bonus_before)
-            raise
-
-    def _start_afresh(self, rng: np.random.Generator, device: torch.device) -> None:
-        settings, encoder, count, lag = self.settings, self.encoder, self.num_envs, self.bonus.lag
-        model, success = DynamicsModel(encoder.layout, settings, device, lag), SuccessRate(settings, count)
-        env = encoder.observation_space, encoder.action_space, count, encoder.layout
-        self.context = Context(*env, settings, device, rng, model, success)
-        self._set_up_bonus()
-        layers = [*(model.sizes if self.bonus.uses_model else ()), *self.context.layers]
-        budget = Budget.of(settings, encoder.layout, count, layers, lag)
-        self.history = History(encoder.layout, settings, budget, count, rng)
-        self._keep, self._uses_memory = self.history.waiting.add, self.bonus.uses_memory
-        self.fits, self._next_fit = 0, budget.train_freq
-        self._on_device = device_steps.DeviceSteps()
-
-    def _set_up_bonus(self, state: dict[str, Any] | None = None) -> None:
-        self.bonus.context, self.context.layers = self.context, []
-        self.bonus.setup()
-        if state is not None:
-            self.bonus.load_state_dict(state)
-        follows, learns, self._resets = map(self.bonus.hooks, ("follow", "learn", "reset"))
-        self._step_hooks = {False: follows, True: follows + learns}  # by whether it is learning
-        self._payment = Payment(self.bonus.terms())
 
     def _encode(self, obs: Any, actions: Any, next_obs: Any, tensor: torch.Tensor | None) -> Transitions:
         """As tensors if they are on a GPU and the bonus takes them, and otherwise as arrays."""
@@ -271,23 +171,6 @@ class IntrinsicReward:
                 self._fit()
         return paid if valid is None else paid.where(valid, 0)
 
-    def _collect(self) -> None:
-        """Bring the steps that wait on a device to the host. A bad one is left out, and then reported."""
-        if not self._on_device:
-            return
-        rows, outcomes, valid = self._on_device.take()
-        rewards, envs = outcomes["reward"].copy(), np.arange(len(rows)) % self.num_envs
-        sound = self.encoder.sound(rows) & np.isfinite(rewards)
-        outcomes["counted"] &= np.isfinite(rewards)
-        outcomes["reward"][~outcomes["counted"]] = 0
-        self.context.success.add(outcomes)
-        kept = rows if (valid & sound).all() else rows[valid & sound]
-        self.context.transitions_seen -= len(rows) - len(kept)
-        if self._uses_memory:
-            self._keep(kept)
-        bad = valid & ~sound
-        self.encoder.check("Env {}", Transitions(self.encoder.layout, rows[bad], rewards[bad], env_indices=envs[bad]))
-
     def _fit(self) -> None:
         self._collect()
         context, history, bonus = self.context, self.history, self.bonus
@@ -301,43 +184,3 @@ class IntrinsicReward:
                     context.model.fit(history, context.rng)
                 bonus.fit(history)
             self.fits, self._payment = self.fits + 1, Payment(bonus.terms())
-
-    def _identity(self) -> state_file.Identity:
-        return {
-            "observation space or obs_keys": self.encoder.obs.description,
-            "action space": self.encoder.action.description,
-            "bonus": self.bonus.describe(),
-            "lag": self.bonus.lag,
-            **{name: getattr(self.settings, name) for name in ("net_arch", "networks", "target", "fit", "scaling")},
-            "width of a transition": self.encoder.layout.width,
-        }
-
-    def _state(self, max_row_bytes: int | None = None) -> state_file.State:
-        return {
-            "transitions_seen": self.transitions_seen,
-            "fits": self.fits,
-            "since_fit": self.transitions_seen - self._next_fit + self.history.budget.train_freq,
-            "rng": self.context.rng.bit_generator.state,
-            "history": self.history.state_dict(max_row_bytes),
-            "model": self.context.model.state_dict(),
-            "success": self.context.success.state_dict(),
-            "bonus": self.bonus.state_dict(),
-        }
-
-    def _write(self, file: IO[bytes], max_row_bytes: int | None = None) -> None:
-        self._collect()
-        state_file.write(file, self._identity(), self._state(max_row_bytes))
-
-    def _restore(self, state: state_file.State) -> None:
-        context, counts = self.context, [state[name] for name in ("transitions_seen", "fits", "since_fit")]
-        require(all(isinstance(count, int) and count >= 0 for count in counts), "a count is no whole number")
-        context.transitions_seen, self.fits, since_fit = counts
-        self._next_fit += context.transitions_seen - since_fit
-        context.rng.bit_generator.state, self._loaded = state["rng"], True
-        self.history.load_state_dict(state["history"])
-        context.model.load_state_dict(state["model"])
-        context.success.load_state_dict(state["success"])
-        self.bonus.load_state_dict(state["bonus"])
-        if state.get("refit"):  # a migration has left the bonus to work the rest out
-            self.bonus.fit(self.history)
-        self._payment = Payment(self.bonus.terms())

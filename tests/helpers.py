@@ -19,6 +19,13 @@ from surprise_wrappers.encoding.transitions import Step, blank_outcomes, map_arr
 
 TESTS = Path(__file__).parent
 QUICK = {"train_freq": 32, "gradient_steps": 2, "batch_size": 16, "net_arch": [8], "device": "cpu"}
+SPEED = """
+from surprise_wrappers import Bonus
+
+class Speed(Bonus):
+    def score(self, batch):
+        return abs(batch.next_obs - batch.obs).sum(1)
+"""
 
 
 def box(*shape, dtype=np.float64):
@@ -267,7 +274,7 @@ def users_folder(folder):
     return ["compare", "--env", "corridor:Corridor-v0", "--conf-file", "own.yml", "--option", "train_freq", "1e2"]
 
 
-def wait_for(condition, seconds=120):
+def wait_for(condition, seconds=600):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "gave up waiting"

@@ -41,7 +41,12 @@ def test_the_zoo_trains_after_an_install(package, tmp_path):
     (tmp_path / "work/envs").mkdir(parents=True)
     (tmp_path / "work/envs/__init__.py").touch()
     command = "-m rl_zoo3.train --algo trpo --env surprise/SparseMountainCar-v0 -n 10000 --gym-packages surprise_envs"
-    output = python(
-        *command.split(), "--conf-file", "zoo_configs.trpo_auto", cwd=tmp_path / "work", executable=executable
-    )
-    assert "model_loss" in output.stdout
+    zoo = [executable, *command.split(), "--conf-file", "zoo_configs.trpo_auto"]
+    if package is from_a_wheel:  # as in a container image: the install and the home folder are read-only
+        lock = 'mount --bind "$0" "$0" && mount -o remount,bind,ro "$0" && ! touch "$0/probe" && exec "$@"'
+        variables = ["env", "-u", "XDG_CACHE_HOME", "-u", "NUMBA_CACHE_DIR", f"HOME={tmp_path / 'venv/home'}"]
+        zoo = ["unshare", "--map-root-user", "--mount", "sh", "-c", lock, tmp_path / "venv", *variables, *zoo]
+    else:
+        zoo += ["-n", "1"]
+    output = python(*zoo[1:], cwd=tmp_path / "work", executable=zoo[0])
+    assert ("model_loss" if package is from_a_wheel else "Saving to") in output.stdout

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from surprise_wrappers.bonuses.composite import Composite
@@ -19,10 +19,10 @@ class Mix(Composite):
     Only the shares' ratios matter, and independent parts give a deviation of 1. A key is whatever ``bonus=`` takes.
     """
 
-    def __init__(self, shares: Mapping[Any, float]) -> None:
+    def __init__(self, shares: Mapping[Any, float] | Iterable[tuple[Any, float]]) -> None:
         parts: dict[str, Composite] = {}
         self.shares: dict[str, float] = {}
-        for choice, share in shares.items():
+        for choice, share in shares.items() if isinstance(shares, Mapping) else shares:
             part = as_part(choice)
             kind = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", part.describe().partition("(")[0]).lower()
             name = kind if kind not in parts else f"{kind}_{len(parts)}"

@@ -54,7 +54,7 @@ def _unused(bonus: Bonus) -> Bonus:
 
 def _build(choice: Any, options: Mapping[str, Any], taken: set[str]) -> Bonus:
     if isinstance(choice, Mapping):
-        shares = {_build(part, options, taken): share for part, share in choice.items()}
+        shares = [(_build(part, options, taken), share) for part, share in choice.items()]
         return pkgutil.resolve_name(f"{__package__}.{_MIX}")(shares)
     made = _load(choice) if isinstance(choice, str) else choice
     if inspect.isclass(made) or (isinstance(choice, str) and callable(made) and not isinstance(made, BonusFunction)):

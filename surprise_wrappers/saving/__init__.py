@@ -1,1 +1,1 @@
-"""The file format of a bonus's state, and its migrations."""
+"""A bonus's state, its file format, and the migrations from earlier ones."""

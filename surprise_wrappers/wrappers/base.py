@@ -38,7 +38,7 @@ class BonusWrapper:
         self._checked_order: list[int] = []
 
     def _check_order(self) -> bool:
-        """Call from ``reset``. Returns whether SB3 is among the callers."""
+        """Call from ``reset``. Returns whether an SB3 VecEnv is among the callers."""
         layers, under_sb3 = outer_layers(1)
         if (order := [*map(id, layers), under_sb3]) != self._checked_order:
             refuse_outer_layers(layers, type(self).__name__, under_sb3)

@@ -41,7 +41,7 @@ def main():
     assert under_way.exists()
     for process in [doomed, *doomed.children(recursive=True)]:
         process.kill()
-    sys.exit(comparison.wait(200))
+    sys.exit(comparison.wait())
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ import pandas as pd
 import psutil
 import pytest
 import torch
-from helpers import python, users_folder, wait_for
+from helpers import SPEED, python, users_folder, wait_for
 from stable_baselines3.common.monitor import load_results
 from stable_baselines3.common.save_util import load_from_zip_file
 from surprise_envs import task_ids
@@ -91,7 +91,7 @@ def test_an_interrupted_comparison_carries_on(stop, tmp_path):
     workers = process.children(recursive=True)
     os.killpg(process.pid, signal.SIGINT) if stop == "ctrl-c" else process.kill()
     assert process.wait(60) == (130 if stop == "ctrl-c" else -signal.SIGKILL)
-    wait_for(lambda: all(not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE for worker in workers), 20)
+    wait_for(lambda: all(not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE for worker in workers))
     assert len(before := finished(tmp_path / "out")) == 1
     command(tmp_path, *arguments)
     assert before.items() < finished(tmp_path / "out").items()
@@ -111,10 +111,12 @@ def test_the_python_function_adapts_to_the_space_and_needs_no_main_guard(tmp_pat
     script = """
 from surprise_wrappers.experiments import compare
 envs = ["FrozenLake-v1", "gymnasium_robotics:PointMaze_UMaze-v3"]
-result = compare(envs, "ppo", "learning_progress", seeds=1, steps=100, options={"eta": 0.1}, out="out")
-assert len(result.runs) == 2 and not result.failures
+mix = {"learning_progress": 1, "speed:Speed": 2}
+result = compare(envs, "ppo", mix, seeds=1, steps=100, options={"eta": 0.1}, out="out")
+assert list(result.runs["arm"]) == ["learning_progress*1+speed:Speed*2"] * 2 and not result.failures
 """
     (tmp_path / "script.py").write_text(script)
+    (tmp_path / "speed.py").write_text(SPEED)
     python("script.py", cwd=tmp_path)
     assert "options={&#39;eta&#39;: 0.1}" in (tmp_path / "out/report.html").read_text()
 

@@ -2,16 +2,17 @@
 
 import re
 import sys
+from unittest import mock
 
 import gymnasium as gym
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import python, users_folder
+from helpers import SPEED, python, users_folder
 from pytest import approx
 
 from surprise_wrappers.cli import key_and_value, main
-from surprise_wrappers.experiments import report, statistics
+from surprise_wrappers.experiments import cluster, report, statistics
 from surprise_wrappers.experiments.job import Job
 from surprise_wrappers.experiments.plan import plan
 from zoo_configs import trpo_plain
@@ -58,6 +59,29 @@ def test_every_change_that_can_move_a_result_is_a_new_run(tmp_path, monkeypatch)
     assert len(set(names)) == 8
 
 
+def test_a_mix_on_the_command_line_and_an_edit_to_the_users_bonus(tmp_path, monkeypatch):
+    (tmp_path / "speed.py").write_text(SPEED)
+    monkeypatch.syspath_prepend(tmp_path)
+    with mock.patch("surprise_wrappers.experiments.compare") as compare:
+        main(["compare", "--env", CAR, "--out", "out", "--bonus", "speed:Speed", "{surprisal: 1, speed:Speed: 0.5}"])
+    before = jobs(bonuses=compare.call_args.kwargs["bonus"])
+    assert before[1].hyperparams["callback"][0][CALLBACK]["bonus"] == {"surprisal": 1, "speed:Speed": 0.5}
+    (tmp_path / "speed.py").write_text(SPEED.replace("sum", "max"))
+    assert not {job.name for job in before} & {job.name for job in jobs(bonuses=compare.call_args.kwargs["bonus"])}
+
+
+@pytest.mark.parametrize(("gpus", "visible", "device"), [(0, "", "cpu"), (0.5, None, "auto")])
+def test_a_run_on_a_cluster_gets_a_gpu_only_if_it_asks(gpus, visible, device, monkeypatch):
+    ray = mock.Mock(__spec__=True, nodes=lambda: [{"Alive": True, "Resources": {"GPU": 1}}])
+    ray.wait = lambda pending: (pending[:1], [])
+    monkeypatch.setitem(sys.modules, "ray", ray)
+    ((job, _),) = cluster.RayRunner("head:6379", gpus, planned := jobs()).run(planned, False, None)
+    assert ray.init.call_args.kwargs["runtime_env"]["env_vars"].get("CUDA_VISIBLE_DEVICES") == visible
+    assert job is planned[0] and ray.remote()(None).remote.call_args.args[0].device == device
+    with pytest.raises(ValueError, match="Add --gpus-per-run"):
+        cluster.RayRunner("head:6379", 0, jobs(device="cuda"))
+
+
 def test_an_edit_to_an_env_in_the_calling_script_is_a_new_run(tmp_path):
     users_folder(tmp_path)
     script = (tmp_path / "corridor.py").read_text().replace('"corridor:Corridor"', "Corridor")
@@ -79,6 +103,9 @@ def test_an_edit_to_an_env_in_the_calling_script_is_a_new_run(tmp_path):
         ("--env minigrid:MiniGrid-Empty-5x5-v0", "env_wrapper converts them"),
         ("--algo trpoo", "Did you mean 'trpo'"),
         ("--bonus none suprisal", "Did you mean 'surprisal'"),
+        ("--bonus {surprisal:1}", "put a space"),
+        ("--bonus {surprisal", "Cannot read --bonus"),
+        ("--bonus no_such_module:Bonus", "Cannot load the bonus"),
         ("--option bach_size 3", "Did you mean 'batch_size'"),
         ("--option eta=3", "a name and then values"),
         ("--option net_arch [64,", "Cannot read the values"),

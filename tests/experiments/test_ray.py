@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import python, users_folder
+from helpers import TESTS, python, users_folder
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux namespaces")
@@ -22,14 +22,20 @@ def test_a_cluster_that_loses_a_node_gives_the_local_results(tmp_path):
         "RAY_AUTH_TOKEN": secrets.token_hex(32),
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system: use loopback, and probe for no route
+        "PYTHONPATH": str(TESTS),
+        # A killed node refuses its checks at once. One on a busy machine only answers late, and must not count as dead.
         "RAY_health_check_period_ms": "500",
+        "RAY_health_check_timeout_ms": "120000",
+        "RAY_raylet_start_wait_time_s": "300",
+        "RAY_agent_register_timeout_ms": "300000",
+        "RAY_worker_register_timeout_seconds": "300",
     }
     arguments = [*users_folder(work), "--seeds", "2"]
     # Ending the process namespace ends every Ray process.
     isolate = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
     scenario = [sys.executable, Path(__file__).with_name("ray_scenario.py"), *arguments, "--out", "cluster"]
     result = subprocess.run(
-        [*isolate, *scenario], cwd=work, env={**os.environ, **variables}, capture_output=True, text=True, timeout=400
+        [*isolate, *scenario], cwd=work, env={**os.environ, **variables}, capture_output=True, text=True, timeout=1500
     )
     assert result.returncode == 0, result.stdout[-3000:] + result.stderr[-3000:]
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from helpers import python
+from helpers import SPEED, python
 from stable_baselines3.common.save_util import load_from_pkl, load_from_zip_file
 from surprise_envs import task_ids
 
@@ -122,12 +122,15 @@ def test_a_users_own_yaml_with_an_off_policy_agent(tmp_path):
   learning_starts: 280
   callback:
     - surprise_wrappers.IntrinsicRewardCallback:
+        bonus: {surprisal: 1, "speed:Speed": 0.5}
         eta: 1e-1
         train_freq: 1e2
 """
     assert yaml.safe_load(lines)["callback"][0]["surprise_wrappers.IntrinsicRewardCallback"]["eta"] == "1e-1"
+    (tmp_path / "speed.py").write_text(SPEED)
     assert "Warning" not in zoo("train", tmp_path, CAR, *own_config(tmp_path, lines), algo="sac").stderr
-    assert state_in(next(tmp_path.glob("logs/sac/*/surprise*.zip")))["fits"] == 3
+    state = state_in(next(tmp_path.glob("logs/sac/*/surprise*.zip")))
+    assert (state["fits"], state["identity"]["bonus"]) == (3, "Mix(Speed, Surprisal)")
 
 
 @pytest.mark.parametrize(
