@@ -1,5 +1,6 @@
 """The docs' examples run, their links lead somewhere, and their table of options is whole."""
 
+import ast
 import re
 from pathlib import Path
 
@@ -22,6 +23,13 @@ def test_example_runs(name, tmp_path, monkeypatch):
     exec(re.sub(r"learn\(\d{3}_000", "learn(1", EXAMPLES[name]), {})
 
 
+def test_the_training_loop_solves_its_task_and_does_not_without_the_bonus():
+    code = EXAMPLES["own-loop.md-0"]
+    for text, solved in [(code, True), (code.replace("seed=0)", "seed=0, eta=0)", 1), False)]:
+        exec(text, names := {})
+        assert (names["reward"].figures()["success_rate"] > 0.9) == solved
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
@@ -34,4 +42,8 @@ def test_links(page):
 
 def test_every_option_is_documented():
     table = (ROOT / "docs/usage.md").read_text().split("## Options")[1].split("##")[0]
-    assert re.findall(r"^\| `(\w+)`", table, re.M) == list(Settings.model_fields)
+    rows = re.findall(r"^\| `(\w+)` \| `(.*?)` \| (.*) \|$", table, re.M)
+    fields = Settings.model_fields.items()
+    assert [(name, ast.literal_eval(default), text) for name, default, text in rows] == [
+        (name, field.default, field.description) for name, field in fields
+    ]

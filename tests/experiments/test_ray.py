@@ -26,16 +26,14 @@ def test_a_cluster_that_loses_a_node_gives_the_local_results(tmp_path):
         # A killed node refuses its checks at once. One on a busy machine only answers late, and must not count as dead.
         "RAY_health_check_period_ms": "500",
         "RAY_health_check_timeout_ms": "120000",
-        "RAY_raylet_start_wait_time_s": "300",
-        "RAY_agent_register_timeout_ms": "300000",
-        "RAY_worker_register_timeout_seconds": "300",
+        "RAY_worker_niceness": "0",  # at Ray's 15, a worker gets a thirtieth of a busy core
     }
     arguments = [*users_folder(work), "--seeds", "2"]
     # Ending the process namespace ends every Ray process.
     isolate = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
     scenario = [sys.executable, Path(__file__).with_name("ray_scenario.py"), *arguments, "--out", "cluster"]
     result = subprocess.run(
-        [*isolate, *scenario], cwd=work, env={**os.environ, **variables}, capture_output=True, text=True, timeout=1500
+        [*isolate, *scenario], cwd=work, env={**os.environ, **variables}, capture_output=True, text=True, timeout=900
     )
     assert result.returncode == 0, result.stdout[-3000:] + result.stderr[-3000:]
 
