@@ -17,8 +17,10 @@ test: $(VENV)/installed-dev
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q -n 2 --dist worksteal
 
+# The tests' robot tasks ask for a later Gymnasium than they need.
 test-lowest:
 	PIP_CONSTRAINT=$(CURDIR)/.ci/lowest.txt $(MAKE) VENV=.venv-lowest .venv-lowest/installed-dev
+	.venv-lowest/bin/python -m pip install -q --no-deps "gymnasium-robotics>=1.4"
 	.venv-lowest/bin/pytest -q -n 2 --dist worksteal
 
 benchmark: .peer/installed

@@ -76,9 +76,15 @@ class Frontier(ArrayBonus):
             for batch in new:
                 _count_crossings(batch.rows, line.astype(layout.dtype), crossings)
 
-        length, pulls = extent.high - extent.low, 1 / (1 + self.crossings / PATIENCE)
+        length, edge_weights = extent.high - extent.low, 1 / (1 + self.crossings / PATIENCE)
         # An entry that each reset scatters further than an episode can carry it is not the agent's doing.
         within_reach = length <= 2 * self.context.success.longest * extent.largest_move
         travelled = moved & layout.is_real()[: layout.obs_width] & within_reach
-        self.centre, self.weights = extent.low + length * pulls[0] / pulls.sum(0), travelled * pulls.sum(0) / step**2
-        self.span, self._copies = float((travelled * length / step * np.sqrt(pulls.max(0))).max()), DeviceCopies()
+        self.centre, self.weights = (
+            extent.low + length * edge_weights[0] / edge_weights.sum(0),
+            travelled * edge_weights.sum(0) / step**2,
+        )
+        self.span, self._copies = (
+            float((travelled * length / step * np.sqrt(edge_weights.max(0))).max()),
+            DeviceCopies(),
+        )

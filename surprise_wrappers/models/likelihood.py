@@ -61,22 +61,30 @@ class Likelihood:
         self._halves = place(np.full(self._reals, 0.5, np.float32))
 
     def predict(self, layers: Layers, rows: Array) -> Prediction:
-        ops, form, reals = self.ops, self.architecture, self._reals
-        x, depth, limit = self._inputs(ops, rows), len(form.net_arch) + 1, RAW_LIMIT if form.raw else OUTPUT_LIMIT
+        ops, architecture, reals = self.ops, self.architecture, self._reals
+        x, depth, limit = (
+            self._inputs(ops, rows),
+            len(architecture.net_arch) + 1,
+            RAW_LIMIT if architecture.raw else OUTPUT_LIMIT,
+        )
         outputs, logits = forward(ops, layers[:depth], x, limit), None
         if self._groups:
-            outputs, logits = ops.split(outputs, reals if form.separate else 2 * reals) if reals else (None, outputs)
-            if form.raw:
+            outputs, logits = (
+                ops.split(outputs, reals if architecture.separate else 2 * reals) if reals else (None, outputs)
+            )
+            if architecture.raw:
                 logits = logits.clip(-OUTPUT_LIMIT, OUTPUT_LIMIT)
         if not reals:
             return Prediction(None, None, logits)
-        if form.separate:
+        if architecture.separate:
             mean, log_variance = outputs, forward(ops, layers[depth:], x, limit) * 2
         else:
             mean, log_variance = ops.split(outputs, reals)
-        if form.raw or form.separate:
+        if architecture.raw or architecture.separate:
             log_variance = log_variance.clip(-OUTPUT_LIMIT, OUTPUT_LIMIT)
-        return Prediction(mean, ops.exp(log_variance) + (RAW_VARIANCE_FLOOR if form.raw else VARIANCE_FLOOR), logits)
+        return Prediction(
+            mean, ops.exp(log_variance) + (RAW_VARIANCE_FLOOR if architecture.raw else VARIANCE_FLOOR), logits
+        )
 
     def _error(self, mean: Array, rows: Array) -> Array:
         change = rows[:, self._change : self._change + self._reals]

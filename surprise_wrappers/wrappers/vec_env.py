@@ -77,6 +77,8 @@ class VecIntrinsicRewardWrapper(BonusWrapper, PicklableVecWrapper, VecEnvWrapper
         obs, rewards, dones, infos = self.venv.step(self._actions) if self._one_call else self.venv.step_wait()
         if self._simulator:
             rewards, dones = np.asarray(rewards).ravel(), np.asarray(dones).ravel()
+            if len(infos) != len(dones):  # an agent reads an env's own info only when its episode ends
+                infos = [infos[0] if infos else {}] * len(dones)
         ended, ends, last_obs = dones.nonzero()[0].tolist(), None, None
         shared = simulators.is_shared(infos)
         infos = [dict(info) for info in infos] if shared else list(infos)

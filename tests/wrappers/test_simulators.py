@@ -50,6 +50,11 @@ class OneInfo(Simulator):
         return [{"terminal_observation": np.full(1, 3.0)} if done else {}] * 2
 
 
+class NoInfoUntilTheEnd(Simulator):
+    def infos(self, done):
+        return [{}, {}] if done else []
+
+
 class FirstAsLast(Simulator):
     def infos(self, done):
         return [{"terminal_observation": np.zeros(1) if done else None, "episode": None} for _ in range(2)]
@@ -82,7 +87,7 @@ class Adapter(VecEnvWrapper):
     seed = step_async = lambda self, _: None
 
 
-@pytest.mark.parametrize("kind", [Simulator, OneInfo, FirstAsLast, StepOnly, Adapter])
+@pytest.mark.parametrize("kind", [Simulator, OneInfo, NoInfoUntilTheEnd, FirstAsLast, StepOnly, Adapter])
 @pytest.mark.parametrize("way", ["wrapper", "callback", "normalised"])
 def test_a_step_with_no_known_successor_pays_and_teaches_nothing(kind, way):
     envs = kind() if way == "callback" else VecIntrinsicRewardWrapper(kind(), **hundred_a_step())
