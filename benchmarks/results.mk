@@ -20,8 +20,8 @@ results.held-out-small := $(HELD_OUT) --steps 200000 \
 	--env MountainCar-v0 FrozenLake8x8-v1 $(addprefix benchmarks.held_out:,Lock-v0 Hanoi-v0 Puck-v0)
 results.held-out-large := $(HELD_OUT) --steps 300000 \
 	--env gymnasium_robotics:PointMaze_Large-v3 minigrid:MiniGrid-DoorKey-8x8-v0
-results.cartpole := $(HELD_OUT) --steps 200000 --env CartPole-v1
-# Seeds 0 to 4 of the next two led to the weight's rule for rewards that keep changing.
+# Seeds 0 to 4 of the next three led to parts of the weight's rule.
+results.cartpole := $(HELD_OUT) --steps 200000 --env CartPole-v1 --first-seed 5
 results.dense-cheetah := $(HELD_OUT) --steps 200000 --env HalfCheetah-v5 --first-seed 5
 # With the default entry, neither arm learns this one.
 results.pendulum := $(HELD_OUT) --steps 200000 --env Pendulum-v1 --hyperparams gamma:0.9 n_epochs:10 --first-seed 5

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from surprise_wrappers.success.rate import MANY_DEATHS
 from surprise_wrappers.support.archive import Arrays, Header, require_finite
 from surprise_wrappers.support.state import checked, require
 
@@ -104,4 +105,4 @@ def _default(arrays: Arrays, new: dict[str, Any]) -> None:
     success["episodes"]["recent_rate"] = success["episodes"]["lasting_rate"] = 1 - 0.5 ** (successes / 40)
     success["longest"] = int(longest)
     if successes:  # most steps may be rewarded by now, and must not be taken for the ordinary ones
-        success["judge"]["ordinary"] = np.zeros(1)
+        success["judge"]["ordinary"], success["episodes"]["deaths"] = np.zeros(1), MANY_DEATHS

@@ -15,6 +15,7 @@ from surprise_wrappers.support.state import Stateful, checked, require
 
 RECENT, LASTING = 10, 50  # the half-lives of the two rates, in episodes of all the envs together
 LONG_EPISODE = 1000  # steps
+MANY_DEATHS = 10  # in an env's first episodes, which show that lasting to the time limit takes skill
 MOST_WAITING = 2**22  # bytes of outcomes, which are then judged without waiting for a fit
 SILENT_EPISODES = 100  # after which a key that has never been seen is reported
 
@@ -22,6 +23,7 @@ EPISODE = np.dtype(
     [
         ("steps", np.int64),
         ("trial_steps", np.int64),  # an episode that does not end is cut into trials, and each counts as an episode
+        ("deaths", np.int64),  # episodes that terminated before the first that did not; -1 if those were few
         ("succeeded", bool),  # in this trial
         ("recent_rate", float),
         ("lasting_rate", float),
@@ -39,6 +41,19 @@ def _step_numbers(outcomes: np.ndarray, episodes: np.ndarray) -> np.ndarray:
             numbers[t, env] = episodes[env].steps + outcomes[t, env].counted
             episodes[env].steps = 0 if outcomes[t, env].done else numbers[t, env]
     return numbers
+
+
+@compiled
+def _survivals(outcomes: np.ndarray, episodes: np.ndarray) -> np.ndarray:
+    """The steps that reached a time limit, in envs whose first episodes all died before it."""
+    survived = np.zeros(outcomes.shape, np.bool_)
+    for t in range(len(outcomes)):
+        for env in range(len(episodes)):
+            outcome, episode = outcomes[t, env], episodes[env]
+            if outcome.done and outcome.counted and 0 <= episode.deaths < MANY_DEATHS:
+                episode.deaths = episode.deaths + 1 if outcome.terminated else -1
+            survived[t, env] = outcome.done and not outcome.terminated and episode.deaths == MANY_DEATHS
+    return survived
 
 
 @compiled
@@ -108,7 +123,8 @@ class SuccessRate(Stateful):
         if counted.any():
             opening, early = (numbers == 1) & ~done, outcomes["terminated"] & (numbers < self.longest)
             rewards = self._reward_weight * outcomes["reward"][counted]
-            successes[counted] = self.judge.judge(rewards, opening[counted], early[counted])
+            survived = _survivals(outcomes, self.episodes)
+            successes[counted] = self.judge.judge(rewards, opening[counted], early[counted], survived[counted])
         if self.told or self._option is not None:
             successes = counted & (outcomes["success"] == 1)
         before, longest_trial = self.trials, max(LONG_EPISODE, 2 * self.longest_ended)
@@ -136,6 +152,7 @@ class SuccessRate(Stateful):
         for field in ("recent_rate", "lasting_rate"):
             require(len(episodes) and ((episodes[field] >= 0) & (episodes[field] <= 1)).all(), f"{field} is no share")
             self.episodes[field] = episodes[field].mean()
+        self.episodes["deaths"] = np.median(episodes["deaths"])
         if len(episodes) == len(self.episodes):
             waiting = checked("waiting", state["waiting"], self._outcomes())
             require(np.isfinite(waiting["reward"]).all(), "a reward is not finite")

@@ -12,7 +12,7 @@ COMMON = 0.02  # a cost that is saved on this share of ordinary steps is no goal
 
 
 class RewardJudge(Stateful):
-    """A step succeeds if its reward is well above the ordinary ones, or if it ends a steady cost early.
+    """A step succeeds if it pays well above the ordinary ones, ends a steady cost early, or outlasts a steady pay.
 
     Ordinary rewards are those of steps that did not succeed, so that a goal stays one when most steps reach it.
     """
@@ -38,7 +38,9 @@ class RewardJudge(Stateful):
         self.steady_cost = 0.0 if self.noise else max(-self.usual, 0.0)
         self.least_cost = max(self.least_cost, min(float(ranked[int((1 - COMMON) * (len(ranked) - 1))]), 0))
 
-    def judge(self, rewards: np.ndarray, opening: np.ndarray, ended_early: np.ndarray) -> np.ndarray:
+    def judge(
+        self, rewards: np.ndarray, opening: np.ndarray, ended_early: np.ndarray, survived: np.ndarray
+    ) -> np.ndarray:
         """Which of these steps succeeded. ``opening`` marks those that began an episode and did not end it."""
         rewards = ordinary = rewards.clip(-HUGE, HUGE)
         if len(self.ordinary):
@@ -56,5 +58,7 @@ class RewardJudge(Stateful):
         gains = rewards - self._ceiling
         if self.noise < -self.usual / 2:  # an end that has no penalty saves the cost of the steps after it
             gains = np.where(ended_early & (rewards >= self.usual - self.noise), np.maximum(gains, -self.usual), gains)
+        elif self.noise < self.usual / 2:
+            gains = np.where(survived, np.maximum(gains, self.usual), gains)
         self.best_gain = max(self.best_gain, float(gains.max()))
         return gains >= REAL_SHARE * max(self.best_gain, 1)

@@ -70,6 +70,13 @@ def test_an_early_end_to_a_steady_cost_is_a_success():
     assert run(lambda t, rng: (-1.0, t == 70), 700, reward=reward).figures()["success_rate"] == approx(1 - 0.5**10)
 
 
+@pytest.mark.parametrize(("pay", "first_risk", "rate"), [(1.0, 0.1, 1 - 0.5**10), (0.01, 0.1, 0), (1.0, 0.005, 0)])
+def test_survival_is_a_success_where_it_pays_well_and_takes_skill(pay, first_risk, rate):
+    reward = run(lambda t, rng: (pay, chance(rng, first_risk)), 300)
+    reward.reset()
+    assert run(lambda t, rng: pay, 1000, reward=reward).figures()["success_rate"] == approx(rate, abs=1e-3)
+
+
 def test_a_goal_stays_one_when_most_steps_reach_it():
     reward = run(lambda t, rng: 0.0, 100)
     figures = run(lambda t, rng: 1.0 * (t > 3), reward=reward).figures()
