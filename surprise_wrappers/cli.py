@@ -3,8 +3,10 @@
 import argparse
 import ast
 import shlex
+import signal
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from surprise_wrappers import __version__
@@ -26,6 +28,10 @@ def key_and_value(text: str) -> tuple[str, object]:
         return key, value
 
 
+def _stop(number: int, frame: object) -> None:
+    raise KeyboardInterrupt(number)
+
+
 def _compare(args: argparse.Namespace) -> int:
     import yaml
 
@@ -44,8 +50,12 @@ def _compare(args: argparse.Namespace) -> int:
         given["bonus"] = [yaml.safe_load(text) if text.lstrip().startswith("{") else text for text in args.bonus]
     except yaml.YAMLError as error:
         raise ValueError(f'Cannot read --bonus. Quote a mix, as in "{{surprisal: 1, rnd: 0.5}}". {error}') from None
-    given["hyperparams"] = dict(args.hyperparams)
-    return int(bool(compare(**given, options=options).failures))
+    given["hyperparams"], given["env_kwargs"] = dict(args.hyperparams), dict(args.env_kwargs)
+    before = signal.signal(signal.SIGTERM, _stop)
+    try:
+        return int(bool(compare(**given, options=options).failures))
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _envs(args: argparse.Namespace) -> int:
@@ -113,18 +123,12 @@ def _parser(command: str) -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar=("NAME", "VALUE"),
-        help="any other wrapper option, one arm for each value",
+        help="any other wrapper option, one arm for each value; it goes to the bonuses that it fits",
     )
     add("--conf-file", help="your own zoo config, in place of the table behind zoo_configs")
-    add(
-        "--hyperparams",
-        nargs="+",
-        action="extend",
-        type=key_and_value,
-        default=[],
-        metavar="KEY:VALUE",
-        help="replaces keys of the zoo entry in every arm; values are Python literals, as for the zoo",
-    )
+    add_pairs = partial(add, nargs="+", action="extend", type=key_and_value, default=[], metavar="KEY:VALUE")
+    add_pairs("--hyperparams", help="replaces keys of the zoo entry in every arm; values are Python literals")
+    add_pairs("--env-kwargs", help="arguments for making each env; values are Python literals")
     add("--device", default="auto", help="for the agent and the model (default: auto)")
     add("--workers", type=count, help="runs at a time on this machine (default: one a core)")
     add("--ray", metavar="ADDRESS", help="run on this Ray cluster")
@@ -169,6 +173,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (ValueError, OSError, RuntimeError) as error:
         print(f"surprise-wrappers: {error}", file=sys.stderr)
         return 2
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as stop:
         print("Stopped. Finished runs are kept, and the same command carries on.", file=sys.stderr)
-        return 130
+        return 128 + (signal.SIGTERM if stop.args == (signal.SIGTERM,) else signal.SIGINT)

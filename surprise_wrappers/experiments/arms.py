@@ -46,22 +46,29 @@ def _label(bonus: Bonus) -> str:
     return bonus if isinstance(bonus, str) else "+".join(f"{name}*{share}" for name, share in bonus.items())
 
 
+def _unfit(bonus: Bonus, grid: Sequence[dict[str, Any]]) -> set[str]:
+    """The options that have no effect on a bonus. Their values are checked even for the arm with none."""
+    checked = [Settings.parse(point | {"bonus": bonus}) for point in grid]
+    return {name for settings in checked if bonus != NO_BONUS for name in unused_options(settings)[1]}
+
+
 def arms(bonuses: Sequence[Bonus], options: Mapping[str, Sequence[Any]], base: Mapping[str, Any]) -> dict[str, Any]:
     """Each arm's name and its checked wrapper options, which are None for the arm with no bonus."""
     for name in options.keys() & {"bonus", "device", "seed"}:
         raise ValueError(f"{name} is an argument of compare itself, so it cannot be one of the options.")
+    base = {name: value for name, value in base.items() if name != "device"}  # it follows the agent's
+    grid = [base | dict(zip(options, values, strict=True)) for values in itertools.product(*options.values())]
+    labelled = {_label(bonus): bonus for bonus in bonuses}
+    unfit = {label: _unfit(bonus, grid) for label, bonus in labelled.items()}
+    # An option that fits no bonus stays, to be refused.
+    nowhere = {name for name in grid[0] if all(name in each for label, each in unfit.items() if label != NO_BONUS)}
     found: dict[str, Any] = {}
-    lagged = any("learning_progress" in _names(bonus) for bonus in bonuses)
-    for bonus, values in itertools.product(bonuses, itertools.product(*options.values())):
-        label, chosen = _label(bonus), {**base, **dict(zip(options, values, strict=True)), "bonus": bonus}
-        chosen.pop("device", None)  # it follows the agent's
-        settings = Settings.parse(chosen)
+    for (label, bonus), point in itertools.product(labelled.items(), grid):
         if bonus == NO_BONUS:
             found[label] = None
             continue
-        if lagged and "lag" in unused_options(settings.model_copy(update={"lag": 2}))[1]:  # it is for another arm
-            chosen.pop("lag", None)
-        settings = Settings.parse(chosen)
+        chosen = {name: value for name, value in point.items() if name not in unfit[label] - nowhere}
+        settings = Settings.parse(chosen | {"bonus": bonus})
         resolved = {name: list(value) if isinstance(value, tuple) else value for name, value in settings}
         resolved["eta"] = first_eta(settings, make_bonus(settings))
         varied = [f"{name}={resolved[name]}" for name in options if len(options[name]) > 1 and name in chosen]

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from surprise_wrappers.experiments.arms import bonus_modules
+from surprise_wrappers.experiments.digest import sources
 from surprise_wrappers.experiments.job import Files, Job, Runner, Watcher
 from surprise_wrappers.experiments.train import WORKER_ENV, train
 
@@ -18,10 +19,11 @@ RETRIES = 3  # after a worker or a node dies; an exception in the run itself is 
 
 def _local_code(jobs: Sequence[Job]) -> list[str]:
     """The modules and packages of envs and bonuses that live in the working folder, which the nodes cannot have."""
-    names = {job.module for job in jobs} | {job.spec.entry_point for job in jobs}
-    names |= {module for job in jobs for module in bonus_modules(job.hyperparams)}
+    makers = {getattr(job.spec.entry_point, "func", job.spec.entry_point) for job in jobs}
+    names = {maker.partition(":")[0] if isinstance(maker, str) else maker.__module__ for maker in makers}
+    names |= {module for job in jobs for module in [job.module, *bonus_modules(job.hyperparams)] if module}
     paths = set()
-    for top in {name.replace(":", ".").split(".")[0] for name in names if isinstance(name, str)}:
+    for top in {each.split(".")[0] for name in names for each in sources(name)}:
         module = importlib.import_module(top)
         path = Path(next(iter(getattr(module, "__path__", [module.__file__])))).resolve()
         if path.parent == Path.cwd() and not path.is_relative_to(sys.prefix):

@@ -18,7 +18,7 @@ from surprise_wrappers.experiments.arms import Bonus
 from surprise_wrappers.experiments.cluster import RayRunner
 from surprise_wrappers.experiments.job import NO_BONUS, Job, Runner, RunStore
 from surprise_wrappers.experiments.local import LocalRunner
-from surprise_wrappers.experiments.plan import plan
+from surprise_wrappers.experiments.plan import Env, plan
 
 
 @dataclass
@@ -73,7 +73,7 @@ def _train(runner: Runner, jobs: Sequence[Job], store: RunStore, console: Consol
 
 
 def compare(
-    env: str | Sequence[str],
+    env: Env | Sequence[Env],
     algo: str | Sequence[str] = "ppo",
     bonus: Bonus | Sequence[Bonus] = (NO_BONUS, "auto"),
     *,
@@ -84,6 +84,7 @@ def compare(
     options: Mapping[str, Any] | None = None,
     conf_file: str | None = None,
     hyperparams: Mapping[str, Any] | None = None,
+    env_kwargs: Mapping[str, Any] | None = None,
     device: str = "auto",
     workers: int | None = None,
     ray: str | None = None,
@@ -92,6 +93,7 @@ def compare(
 ) -> Comparison:
     """Train every env, algorithm and bonus on several seeds, and write a report into ``out``.
 
+    An env is a registered id, or a function that makes one. Either is given ``env_kwargs``.
     ``options`` maps a wrapper option to a list of the values to try, and ``hyperparams`` replaces
     keys of the zoo entry in every arm. Runs that ``out`` already holds are not repeated.
     A mistake in the arguments raises ValueError before any training.
@@ -104,7 +106,7 @@ def compare(
     seed_range = range(first_seed, first_seed + seeds)
     algos = [name.lower() for name in _listed(algo)]
     conf_file, overrides = conf_file and str(conf_file), dict(hyperparams or {})
-    jobs = plan(_listed(env), algos, _listed(bonus), grid, seed_range, steps, conf_file, device, overrides)
+    jobs = plan(_listed(env), algos, _listed(bonus), grid, seed_range, steps, conf_file, device, overrides, env_kwargs)
     out, console = Path(out).expanduser(), Console(markup=False, highlight=False, emoji=False)
     out.mkdir(parents=True, exist_ok=True)
     store, failures = RunStore(out), {}

@@ -10,6 +10,8 @@ from typing import Any, Protocol
 
 from gymnasium.envs.registration import EnvSpec
 
+from surprise_wrappers.options import SuccessTest
+
 RESULT = "result.json"
 NO_BONUS = "none"
 
@@ -27,6 +29,7 @@ class Job:
     device: str
     hyperparams: dict[str, Any]  # a zoo entry, with the bonus in its callbacks
     name: str  # ends in a digest of everything that can change the result
+    success: str | SuccessTest | None = None  # the option of that name, by which every arm is judged
 
     def __str__(self) -> str:
         return f"{self.spec.id} {self.algo} {self.arm}, seed {self.seed}"

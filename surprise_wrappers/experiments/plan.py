@@ -2,18 +2,13 @@
 
 import argparse
 import contextlib
-import hashlib
 import importlib
 import importlib.util
-import inspect
 import io
 import itertools
-import json
 import math
 import re
-from collections.abc import Mapping, Sequence
-from importlib.metadata import version
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import gymnasium as gym
@@ -26,7 +21,8 @@ from stable_baselines3.common.preprocessing import is_image_space
 from surprise_envs import NAMESPACE
 from surprise_envs.sb3 import suits_a_cnn
 
-from surprise_wrappers.experiments.arms import Bonus, arms, bonus_modules, take_bonus_out
+from surprise_wrappers.experiments.arms import Bonus, arms, take_bonus_out
+from surprise_wrappers.experiments.digest import digest, sources
 from surprise_wrappers.experiments.job import Job
 from surprise_wrappers.support.parsing import suggestion
 from zoo_configs.table import AS_FLOAT, CALLBACK, Entry, entry_for
@@ -34,25 +30,43 @@ from zoo_configs.table import AS_FLOAT, CALLBACK, Entry, entry_for
 ALGORITHMS = sorted(ALGOS.keys() - {"ars"})  # ARS does not step its env through a callback
 MOST_RUNS = 10_000
 
+Env = str | Callable[..., gym.Env]
 
-def _find_env(name: str) -> tuple[EnvSpec, str | None]:
-    module, _, env_id = name.rpartition(":")
+
+def _find_env(env: Env) -> tuple[EnvSpec, str | None]:
+    if callable(env):
+        return EnvSpec(slug(getattr(getattr(env, "func", env), "__name__", "env")).strip("_") or "env", env), None
+    if not isinstance(env, str):
+        raise ValueError(f"Each run makes its own envs, so give an id or a function that makes one, not {env!r}.")
+    module, _, env_id = env.rpartition(":")
     try:
         if module:
             importlib.import_module(module)
         return gym.spec(env_id), module or None
     except (ImportError, gym.error.Error) as error:
-        raise ValueError(f"Cannot find the env {name!r}: {error} For an env of your own, write module:Id.") from None
+        raise ValueError(f"Cannot find the env {env!r}: {error} For an env of your own, write module:Id.") from None
 
 
-def _table_entry(spec: EnvSpec, algo: str) -> Entry:
+def _find_envs(envs: Sequence[Env]) -> list[tuple[EnvSpec, str | None]]:
+    """Factories that share a name are numbered."""
+    found = [_find_env(env) for env in dict.fromkeys(envs)]
+    ids = [spec.id for spec, _ in found]
+    for place, (env, (spec, _)) in enumerate(zip(dict.fromkeys(envs), found, strict=True)):
+        if callable(env) and ids.count(spec.id) > 1:
+            found[place] = EnvSpec(f"{spec.id}_{ids[: place + 1].count(spec.id)}", env), None
+    return found
+
+
+def _table_entry(spec: EnvSpec, algo: str, env_kwargs: Mapping[str, Any]) -> Entry:
     """The table's entry, with the policy and normalisation that the env's observations allow."""
     entry = entry_for(algo, spec.id)
     try:
-        with gym.make(spec) as env:
+        with gym.make(spec, **env_kwargs) as env:
             space = env.observation_space
     except gym.error.DependencyNotInstalled as error:
         raise ValueError(str(error)) from None
+    except (TypeError, KeyError, AssertionError) as error:
+        raise ValueError(f"Cannot make {spec.id}. {type(error).__name__}: {error}") from error
     parts = space.values() if isinstance(space, gym.spaces.Dict) else [space]
     if any(part.shape is None for part in parts):
         raise ValueError(
@@ -78,45 +92,16 @@ def _keep_integers_from_normalising(entry: Entry, spec: EnvSpec, algo: str) -> N
 
 
 def _users_entry(spec: EnvSpec, algo: str, conf_file: str) -> Entry:
-    manager = ExperimentManager(argparse.Namespace(), algo, spec.id, log_folder="", config=conf_file)
+    with contextlib.ExitStack() as stack:
+        if spec.id not in gym.registry:  # a factory, which the zoo looks up like any env
+            gym.registry[spec.id] = spec
+            stack.callback(gym.registry.pop, spec.id)
+        manager = ExperimentManager(argparse.Namespace(), algo, spec.id, log_folder="", config=conf_file)
     try:
         with contextlib.redirect_stdout(io.StringIO()):
             return dict(manager.read_hyperparameters()[0])
     except (OSError, ImportError, LookupError, AttributeError, yaml.YAMLError) as error:
         raise ValueError(f"Cannot read the zoo config {conf_file!r}: {error}") from None
-
-
-def _source(module: str | None) -> str:
-    """A digest of a Python file or module, so that an edit to it counts as a change of settings."""
-    if module is None or module == "__main__":
-        return ""
-    origin = module if module.endswith(".py") else getattr(importlib.util.find_spec(module), "origin", None)
-    return hashlib.sha256(Path(origin).read_bytes()).hexdigest() if origin and Path(origin).is_file() else ""
-
-
-def _own_code(maker: Any) -> str:
-    """The code of an env from a script or notebook. The rest of that file holds the call to compare too."""
-    members = vars(maker).values() if isinstance(maker, type) else [maker]
-    try:
-        # A notebook knows the source of a class's methods, though not of the class.
-        return "".join(inspect.getsource(member) for member in members if inspect.isfunction(member))
-    except OSError:  # typed at a prompt
-        return ""
-
-
-def _digest(spec: EnvSpec, module: str | None, conf_file: str | None, *settings: Any) -> str:
-    def describe(value: Any) -> list[str]:
-        """What JSON cannot hold is known by its text without addresses, and by the config that made it."""
-        made_by = None if conf_file is None or conf_file.endswith((".yml", ".yaml")) else conf_file
-        return [re.sub(r" at 0x\w+", "", repr(value)), _source(made_by)]
-
-    maker = spec.entry_point
-    home = maker.partition(":")[0] if isinstance(maker, str) else maker.__module__
-    env = spec.id, maker, spec.kwargs, spec.max_episode_steps, spec.additional_wrappers, _source(home), _source(module)
-    if home == "__main__":
-        settings = *settings, _own_code(maker)
-    text = json.dumps([version("surprise-wrappers"), env, *settings], sort_keys=True, default=describe)
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 def slug(text: str) -> str:
@@ -125,7 +110,7 @@ def slug(text: str) -> str:
 
 
 def plan(
-    envs: Sequence[str],
+    envs: Sequence[Env],
     algos: Sequence[str],
     bonuses: Sequence[Bonus],
     options: Mapping[str, Sequence[Any]],
@@ -134,6 +119,7 @@ def plan(
     conf_file: str | None,
     device: str,
     overrides: Entry | None = None,
+    env_kwargs: Mapping[str, Any] | None = None,
 ) -> list[Job]:
     """Every combination, seed by seed, so that an interrupted comparison has a little of each arm."""
     if not (envs and algos and bonuses and seeds and all(options.values())):
@@ -142,23 +128,29 @@ def plan(
         raise ValueError("steps must be positive, and seeds must be from 0 to 2**31.")
     if len(envs) * len(algos) * len(bonuses) * len(seeds) * math.prod(map(len, options.values())) > MOST_RUNS:
         raise ValueError(f"That is more than {MOST_RUNS:,} runs. Split the comparison up.")
-    jobs = {}
-    for (spec, module), algo in itertools.product(map(_find_env, envs), algos):
+    jobs, overrides, env_kwargs = {}, overrides or {}, env_kwargs or {}
+    for (spec, module), algo in itertools.product(_find_envs(envs), algos):
         if algo not in ALGORITHMS:
             raise ValueError(f"Unknown algorithm {algo!r}. {suggestion(algo, ALGORITHMS)}")
-        entry = _table_entry(spec, algo) if conf_file is None else _users_entry(spec, algo, conf_file)
-        entry |= overrides or {}
+        if conf_file is None:
+            entry = _table_entry(spec, algo, {**overrides.get("env_kwargs", {}), **env_kwargs}) | overrides
+        else:
+            entry = _users_entry(spec, algo, conf_file) | overrides
+        if env_kwargs:
+            entry["env_kwargs"] = {**entry.get("env_kwargs", {}), **env_kwargs}
         _keep_integers_from_normalising(entry, spec, algo)
         if steps is None and "n_timesteps" not in entry:
             raise ValueError(f"{conf_file} has no n_timesteps for {spec.id}. Add it, or give the steps.")
         entry["n_timesteps"] = length = steps or int(float(entry["n_timesteps"]))
-        for arm, settings in arms(bonuses, options, take_bonus_out(entry)).items():
+        base = take_bonus_out(entry)
+        success = options.get("success", [base.get("success")])[0]
+        made = spec.entry_point, spec.kwargs, spec.max_episode_steps, spec.additional_wrappers
+        shared = digest(spec.id, made, module and sources(module), algo, device, success)
+        for arm, settings in arms(bonuses, options, base).items():
             bonus = [] if settings is None else [{CALLBACK: settings}]
             hyperparams = {**entry, "callback": bonus + entry["callback"]}
-            digest = _digest(
-                spec, module, conf_file, algo, hyperparams, device, *map(_source, bonus_modules(hyperparams))
-            )
+            ending = digest(shared, hyperparams)
             for seed in seeds:
-                name = f"{slug(f'{spec.id}_{algo}_{arm.split()[0]}')}_seed{seed}_{digest}"
-                jobs[name] = Job(spec, module, algo, arm, seed, length, device, hyperparams, name)
+                name = f"{slug(f'{spec.id}_{algo}_{arm.split()[0]}')}_seed{seed}_{ending}"
+                jobs[name] = Job(spec, module, algo, arm, seed, length, device, hyperparams, name, success)
     return sorted(jobs.values(), key=lambda job: job.seed)

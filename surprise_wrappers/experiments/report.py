@@ -18,7 +18,15 @@ from surprise_wrappers.experiments import statistics
 from surprise_wrappers.experiments.plan import slug
 from surprise_wrappers.experiments.plots import learning_curves
 
-HEADINGS = "Bonus", "Final return", "95% interval", "Against none", "Found reward", "First reward"
+HEADINGS = (
+    "Bonus",
+    "Final return",
+    "Interval (coverage)",
+    "Against none",
+    "Success rate",
+    "Found reward",
+    "First reward",
+)
 
 
 def _number(value: float) -> str:
@@ -32,8 +40,9 @@ def _cells(row: Mapping[Any, Any]) -> list[str]:
     return [
         row["arm"],
         _number(row["final_return"]),
-        "n/a" if np.isnan(low) else f"{_number(low)} to {_number(high)}",
+        "n/a" if np.isnan(low) else f"{_number(low)} to {_number(high)} ({row['interval_coverage']:.0%})",
         row["against_none"],
+        "n/a" if np.isnan(row["success_rate"]) else f"{row['success_rate']:.0%}",
         "dense" if np.isnan(found) else f"{found:.0f} of {row['seeds']}",
         "not reached" if np.isinf(first) else _number(first),
     ]
@@ -92,7 +101,8 @@ def write(
     templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
     page = templates.get_template("report.html").render(
         headings=HEADINGS,
-        unclear=statistics.UNCLEAR,
+        too_few=statistics.TOO_FEW,
+        no_difference=statistics.NO_DIFFERENCE,
         sections=sections,
         failures=failures,
         command=command,

@@ -1,8 +1,8 @@
 """From episodes to the figures of a comparison. docs/compare.md defines each one."""
 
 import itertools
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,7 @@ from scipy import stats
 from surprise_wrappers.experiments.job import NO_BONUS, Job
 
 LEVEL = 0.05
-EARLY_EPISODES = 10
-UNCLEAR = "too few seeds"
+TOO_FEW, NO_DIFFERENCE = "too few seeds", "no difference found"
 
 Results = Mapping[Job, Mapping[str, Any]]
 
@@ -23,26 +22,14 @@ def episodes(result: Mapping[str, Any]) -> np.ndarray:
     return np.array(result["episodes"], float).reshape(-1, 2).T
 
 
-def unrewarded_return(early_returns: Sequence[float]) -> float | None:
-    """The return of an episode that found nothing, or None if the reward is dense."""
-    if 0 in early_returns:
-        return 0.0
-    for usual, count in Counter(early_returns).most_common(1):
-        if usual < 0 and 2 * count > len(early_returns):  # a fixed cost a step, up to the time limit
-            return usual
-    return None
-
-
 def run_table(results: Results) -> pd.DataFrame:
     """One row a run. The first reward's step is infinite if it never came, and NaN if reward is dense."""
-    early: dict[str, list[float]] = {}
-    for job, result in results.items():
-        early.setdefault(job.spec.id, []).extend(episodes(result)[1, :EARLY_EPISODES])
-    floors = {env_id: unrewarded_return(returns) for env_id, returns in early.items()}
+    votes = pd.DataFrame([(job.spec.id, result["dense"]) for job, result in results.items()], columns=["env", "dense"])
+    dense = votes.groupby("env")["dense"].mean() > 0.5
     rows = []
     for job, result in results.items():
-        (ends, returns), floor = episodes(result), floors[job.spec.id]
-        late = returns[ends > 0.8 * job.steps]
+        ends, returns = episodes(result)
+        late = pd.DataFrame({"return": returns, "success": result["succeeded"]}, dtype=float)[ends > 0.8 * job.steps]
         rows.append(
             {
                 "env": job.spec.id,
@@ -50,8 +37,9 @@ def run_table(results: Results) -> pd.DataFrame:
                 "arm": job.arm,
                 "seed": job.seed,
                 "steps": job.steps,
-                "final_return": late.mean() if len(late) else np.nan,
-                "first_reward_step": np.nan if floor is None else ends[returns > floor].min(initial=np.inf),
+                "final_return": late["return"].mean(),
+                "success_rate": np.nan if dense[job.spec.id] else late["success"].mean(),
+                "first_reward_step": np.nan if dense[job.spec.id] else result["first_success"] or np.inf,
                 "mean_abs_bonus": pd.Series(result["bonus"], dtype=float).mean(),
                 "run": job.name,
             }
@@ -59,22 +47,26 @@ def run_table(results: Results) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def interval(values: np.ndarray) -> tuple[float, float]:
-    """The 95% percentile-bootstrap interval of the median."""
-    if len(values) < 2:
-        return np.nan, np.nan
-    return stats.bootstrap(
-        [values], np.median, confidence_level=1 - LEVEL, method="percentile", rng=0
-    ).confidence_interval
+def interval(values: np.ndarray) -> tuple[float, float, float]:
+    """Two of the values, and the chance that the true median lies between them, whatever the distribution.
+
+    They are the closest pair with a chance of 95%. Five values or fewer have no such pair, and give their range.
+    """
+    if (count := len(values)) < 2:
+        return np.nan, np.nan, np.nan
+    coverages = 1 - 2 * stats.binom.cdf(np.arange(count // 2), count, 0.5)
+    trimmed, ranked = max(np.count_nonzero(coverages >= 1 - LEVEL) - 1, 0), np.sort(values)
+    return ranked[trimmed], ranked[-1 - trimmed], coverages[trimmed]
 
 
 def verdict(ours: np.ndarray, theirs: np.ndarray) -> str:
     """By a two-sided Mann-Whitney test, exact for up to 7 seeds an arm."""
-    if min(len(ours), len(theirs)) < 2:
-        return UNCLEAR
+    # Even with no overlap, p is twice the chance of one order of the runs.
+    if min(len(ours), len(theirs)) < 2 or 2 / math.comb(len(ours) + len(theirs), len(ours)) >= LEVEL:
+        return TOO_FEW
     test = stats.mannwhitneyu(ours, theirs, method=stats.PermutationMethod(rng=0))
     if test.pvalue >= LEVEL:
-        return UNCLEAR
+        return NO_DIFFERENCE
     return "higher" if test.statistic > len(ours) * len(theirs) / 2 else "lower"
 
 
@@ -94,7 +86,7 @@ def summary_table(runs: pd.DataFrame) -> pd.DataFrame:
     for (env, algo), task in runs.groupby(["env", "algo"], sort=False):
         finals = _finals(task)
         for arm, group in task.groupby("arm", sort=False):
-            low, high = interval(finals[arm])
+            low, high, coverage = interval(finals[arm])
             first = group["first_reward_step"]
             compared = arm != NO_BONUS and NO_BONUS in finals
             rows.append(
@@ -107,7 +99,9 @@ def summary_table(runs: pd.DataFrame) -> pd.DataFrame:
                     "final_return": group["final_return"].median(),
                     "interval_low": low,
                     "interval_high": high,
+                    "interval_coverage": coverage,
                     "against_none": verdict(finals[arm], finals[NO_BONUS]) if compared else "",
+                    "success_rate": group["success_rate"].dropna().median(),
                     "seeds_with_reward": np.isfinite(first).sum() if first.notna().all() else np.nan,
                     "first_reward_step": np.median(first),
                     "mean_abs_bonus": group["mean_abs_bonus"].median(),

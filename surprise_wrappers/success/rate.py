@@ -112,7 +112,8 @@ class SuccessRate(Stateful):
     def _outcomes(self) -> np.ndarray:
         return np.frombuffer(bytes(self._waiting), OUTCOME).reshape(-1, len(self.episodes))
 
-    def update(self) -> None:
+    def update(self) -> np.ndarray:
+        """Judge the waiting steps, and return which of them succeeded, as (steps, num_envs)."""
         outcomes, self._waiting = self._outcomes(), bytearray()
         counted, done = outcomes["counted"], outcomes["done"]
         numbers = _step_numbers(outcomes, self.episodes)
@@ -136,6 +137,7 @@ class SuccessRate(Stateful):
                 "success. Check the key's spelling, unless the env gives it only when it is solved.",
                 stacklevel=2,
             )
+        return successes
 
     def _definition(self) -> str | None:
         return "a function" if callable(self._option) else self._option
