@@ -65,7 +65,7 @@ def sources(module: str) -> dict[str, str]:
             own = spec.name.split(".")[0] not in OURS and not any(map(path.is_relative_to, INSTALLED))
             if spec.name not in found and (own or spec.name == module) and spec.has_location and path.is_file():
                 found[spec.name] = hashlib.sha256(source := path.read_bytes()).hexdigest()
-                waiting += _imports(source, spec.parent) if own and path.suffix == ".py" else []
+                waiting += _imports(source, spec.parent or "") if own and path.suffix == ".py" else []
     return found
 
 
@@ -105,7 +105,8 @@ def _describe(value: Any, seen: set[int]) -> Any:
     if inspect.ismodule(value):
         return [value.__name__, sources(value.__name__)]
     if inspect.isclass(value) or inspect.isfunction(value):
-        if value.__module__ != "__main__" and getattr(sys.modules.get(value.__module__), value.__name__, 0) is value:
+        importable: bool = getattr(sys.modules.get(value.__module__), value.__name__, None) is value
+        if importable and value.__module__ != "__main__":
             return [value.__module__, value.__name__, sources(value.__module__)]
         if inspect.isfunction(value):
             return _function(value, seen)

@@ -55,7 +55,7 @@ def interval(values: np.ndarray) -> tuple[float, float, float]:
     if (count := len(values)) < 2:
         return np.nan, np.nan, np.nan
     coverages = 1 - 2 * stats.binom.cdf(np.arange(count // 2), count, 0.5)
-    trimmed, ranked = max(np.count_nonzero(coverages >= 1 - LEVEL) - 1, 0), np.sort(values)
+    trimmed, ranked = int(np.sum(coverages[1:] >= 1 - LEVEL)), np.sort(values)
     return ranked[trimmed], ranked[-1 - trimmed], coverages[trimmed]
 
 

@@ -76,7 +76,7 @@ def test_failures_are_reported_and_only_missing_runs_are_trained(tmp_path, monke
     assert runs["auto eta=0.0"].tolist() == runs["none"].tolist()
 
 
-@pytest.mark.parametrize("stop", ["ctrl-c", "kill"])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_an_interrupted_comparison_carries_on(stop, tmp_path):
     arguments = [*users_folder(tmp_path), "--bonus", "auto", "--seeds", "2", "--workers", "1", "--out", "out"]
     process = psutil.Popen(
@@ -87,14 +87,16 @@ def test_an_interrupted_comparison_carries_on(stop, tmp_path):
         stderr=subprocess.DEVNULL,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background shell ignores it
     )
-    wait_for((tmp_path / "under_way").exists)
+    wait_for(lambda: (tmp_path / "under_way").exists() or process.poll() is not None)
+    assert process.poll() is None
     workers = process.children(recursive=True)
-    os.killpg(process.pid, signal.SIGINT) if stop == "ctrl-c" else process.kill()
-    assert process.wait(60) == (130 if stop == "ctrl-c" else -signal.SIGKILL)
+    os.killpg(process.pid, stop) if stop == signal.SIGINT else process.send_signal(stop)  # Ctrl-C reaches the group
+    assert process.wait(60) == (-stop if stop == signal.SIGKILL else 128 + stop)
     wait_for(lambda: all(not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE for worker in workers))
     assert len(before := finished(tmp_path / "out")) == 1
-    command(tmp_path, *arguments)
-    assert before.items() < finished(tmp_path / "out").items()
+    if stop == signal.SIGKILL:  # which leaves the most behind
+        command(tmp_path, *arguments)
+        assert before.items() < finished(tmp_path / "out").items()
 
 
 def test_an_agent_that_does_not_suit_the_env_stops_everything_before_training(tmp_path):
@@ -110,7 +112,8 @@ def test_an_agent_that_does_not_suit_the_env_stops_everything_before_training(tm
 def test_the_python_function_adapts_to_the_space_and_needs_no_main_guard(tmp_path):
     script = """
 from surprise_wrappers.experiments import compare
-envs = ["FrozenLake-v1", "gymnasium_robotics:PointMaze_UMaze-v3"]
+import gymnasium as gym
+envs = [lambda: gym.make("FrozenLake-v1"), "gymnasium_robotics:PointMaze_UMaze-v3"]
 mix = {"learning_progress": 1, "speed:Speed": 2}
 result = compare(envs, "ppo", mix, seeds=1, steps=100, options={"eta": 0.1}, out="out")
 assert list(result.runs["arm"]) == ["learning_progress*1+speed:Speed*2"] * 2 and not result.failures

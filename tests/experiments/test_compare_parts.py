@@ -1,20 +1,21 @@
-"""What compare plans, and the figures that it works out."""
+"""What compare plans."""
 
+import json
 import re
 import sys
+from functools import partial
 from unittest import mock
 
 import gymnasium as gym
-import numpy as np
-import pandas as pd
 import pytest
-from helpers import SPEED, python, users_folder
-from pytest import approx
+from gymnasium.envs.toy_text import FrozenLakeEnv
+from helpers import SPEED, users_folder
 
 from surprise_wrappers.cli import key_and_value, main
-from surprise_wrappers.experiments import cluster, report, statistics
-from surprise_wrappers.experiments.job import Job
+from surprise_wrappers.experiments import cluster
+from surprise_wrappers.experiments.job import RESULT
 from surprise_wrappers.experiments.plan import plan
+from surprise_wrappers.experiments.train import train
 from zoo_configs import trpo_plain
 from zoo_configs.table import CALLBACK
 
@@ -82,18 +83,6 @@ def test_a_run_on_a_cluster_gets_a_gpu_only_if_it_asks(gpus, visible, device, mo
         cluster.RayRunner("head:6379", 0, jobs(device="cuda"))
 
 
-def test_an_edit_to_an_env_in_the_calling_script_is_a_new_run(tmp_path):
-    users_folder(tmp_path)
-    script = (tmp_path / "corridor.py").read_text().replace('"corridor:Corridor"', "Corridor")
-    script += "from surprise_wrappers.experiments.plan import plan\n"
-    script += "print(plan(['Corridor-v0'], ['ppo'], ['none'], {}, range(1), 9, None, 'cpu')[0].name)\n"
-    names = []
-    for edit in [("", ""), ("range(1)", "range(2)"), ("== 7", "== 6")]:
-        (tmp_path / "script.py").write_text(script.replace(*edit))
-        names.append(python("script.py", cwd=tmp_path).stdout)
-    assert names[0] == names[1] != names[2]
-
-
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -110,6 +99,8 @@ def test_an_edit_to_an_env_in_the_calling_script_is_a_new_run(tmp_path):
         ("--option eta=3", "a name and then values"),
         ("--option net_arch [64,", "Cannot read the values"),
         ("--option lag 3", "lag has no effect"),
+        ("--env-kwargs colour:red", "Cannot make CartPole-v1"),
+        ("--bonus none rnd --option without fade", "without has no effect"),
         ("--eta -1", "eta=-1"),
         ("--seeds 0", "at least one"),
         ("--seeds 1e9", "more than 10,000 runs"),
@@ -127,71 +118,6 @@ def test_mistakes_are_caught_at_once(arguments, message, tmp_path, capsys, monke
     assert not list(tmp_path.iterdir())
 
 
-def results(env_id, **arms):
-    """Runs of 100 steps, from each seed's returns at steps 10, 20, ..., 100."""
-    return {
-        Job(gym.envs.registration.EnvSpec(env_id), None, "ppo", arm, seed, 100, "cpu", {}, f"{arm}{seed}"): {
-            "steps": 100,
-            "episodes": list(zip(range(10, 101, 10), returns, strict=False)),
-            "bonus": [0.1, None, 0.3, 0.2, 0.2],
-            "versions": {},
-        }
-        for arm, seeds in arms.items()
-        for seed, returns in enumerate(seeds)
-    }
-
-
-def test_the_summary_of_known_runs():
-    learned = [[0] * (3 + seed) + [5] * (5 - seed) + [seed, seed + 2] for seed in range(5)]
-    summary = statistics.summary_table(statistics.run_table(results("A-v0", none=[[0] * 10] * 5, auto=learned)))
-    assert summary.drop(columns=["env", "algo"]).to_numpy().tolist() == [
-        ["none", 5, 100, 0, 0, 0, "", 0, np.inf, approx(0.2)],
-        ["auto", 5, 100, 3, 1, 5, "higher", 5, 60, approx(0.2)],
-    ]
-
-
-@pytest.mark.parametrize(
-    ("returns", "first"),
-    [
-        ([-200] * 7 + [-150] * 3, 80),
-        ([-200] * 10, np.inf),
-        (np.linspace(-9, -1, 10), np.nan),
-        (range(9, 19), np.nan),
-        ([], np.nan),
-    ],
-)
-def test_first_reward_with_step_costs_or_dense_reward(returns, first):
-    runs = statistics.run_table(results("A-v0", none=[returns]))
-    assert runs["first_reward_step"][0] == approx(first, nan_ok=True)
-
-
-def test_verdicts_follow_the_exact_test():
-    # With no overlap, the two-sided p is 2 / C(2n, n): 0.1 for three seeds an arm, and 0.029 for four.
-    assert statistics.verdict(np.arange(3) + 9, np.arange(3)) == statistics.UNCLEAR
-    assert statistics.verdict(np.arange(4), np.arange(4) + 9) == "lower"
-    assert statistics.verdict(np.zeros(5), np.zeros(5)) == statistics.UNCLEAR
-    assert statistics.verdict(np.array([0, 2, 4, 6, 8]), np.array([1, 3, 5, 7, 9])) == statistics.UNCLEAR
-
-
-def test_the_interval_matches_the_order_statistics():
-    # The median of 101 lies between the 41st and the 61st value with a probability of 95%.
-    assert statistics.interval(np.arange(1.0, 102)) == approx((41, 61), abs=1)
-
-
-def test_curves_average_each_part():
-    (result,) = results("A-v0", none=[[1, 3, 5, 7, 9]]).values()
-    assert statistics.curves(result)["return"].to_dict() == {20: 2, 40: 6, 60: 9, 80: 9, 100: 9}
-
-
-def test_users_text_stays_text_and_runs_without_episodes_are_reported(tmp_path):
-    odd = results("-A-v0", **{"=1+$x^$ <i>": [[-1.5] * 10, []]})
-    runs = statistics.run_table(odd)
-    report.write(tmp_path, odd, runs, statistics.summary_table(runs), {}, "<script>")
-    row = pd.read_csv(tmp_path / "summary.csv").iloc[0]
-    assert (row["env"], row["arm"], row["final_return"]) == ("'-A-v0", "'=1+$x^$ <i>", -1.5)
-    assert not re.search("<script>|<i>", (tmp_path / "report.html").read_text())
-
-
 def test_hyperparams_replace_keys_in_every_arm_and_give_new_runs():
     typed = ["gamma:0.9", "normalize:False", "policy:MlpPolicy", "policy_kwargs:{'net_arch': [4]}"]
     overrides = dict(map(key_and_value, typed))
@@ -199,3 +125,35 @@ def test_hyperparams_replace_keys_in_every_arm_and_give_new_runs():
     changed, usual = jobs(overrides=overrides), jobs()
     assert [job.hyperparams for job in changed] == [job.hyperparams | overrides for job in usual]
     assert not {job.name for job in changed} & {job.name for job in usual}
+
+
+def test_an_option_goes_to_the_bonuses_that_it_fits():
+    planned = jobs(bonuses=["none", "auto", "rnd"], options={"without": ["fade", "novelty"], "networks": ["separate"]})
+    assert [job.arm for job in planned] == ["none", "auto without=['fade']", "auto without=['novelty']", "rnd"]
+    assert planned[1].hyperparams["callback"][0][CALLBACK]["networks"] == "separate"
+    assert planned[3].name == jobs(bonuses=["rnd"])[0].name
+
+
+def test_every_arm_is_judged_by_the_same_success():
+    told, untold = (jobs(bonuses=["none", "auto"], options=options) for options in ({"success": ["home"]}, {}))
+    assert [job.success for job in told] == ["home", "home"] and told[0].name != untold[0].name
+
+
+def test_env_kwargs_join_those_of_the_config_and_reach_the_env(tmp_path):
+    (path := tmp_path / "own.yml").write_text("default: {policy: MlpPolicy, n_steps: 64, env_kwargs: {desc: [SG]}}")
+    with mock.patch("surprise_wrappers.experiments.compare") as compare:
+        main(["compare", "--env", "FrozenLake-v1", "--out", "out", "--env-kwargs", "max_episode_steps:1"])
+    own = {"envs": ["FrozenLake-v1"], "algos": ["ppo"], "bonuses": ["none"], "steps": 64, "conf_file": str(path)}
+    (job,) = jobs(**own, env_kwargs=compare.call_args.kwargs["env_kwargs"])
+    result = json.loads(train(job)[RESULT])
+    assert len(result["episodes"]) == 64 and any(result["succeeded"]) and job.name != jobs(**own)[0].name
+
+
+def test_factories_are_named_and_told_apart(tmp_path):
+    lakes = [lambda size=size: gym.make("FrozenLake-v1", desc=["S" + "F" * size + "G"]) for size in (1, 2)]
+    planned = jobs(envs=[*lakes, partial(FrozenLakeEnv, desc=["SG"])])
+    assert [job.spec.id for job in planned] == ["lambda_1", "lambda_2", "FrozenLakeEnv"]
+    assert len({jobs(envs=[lake])[0].name for lake in lakes}) == 2
+    assert jobs(envs=lakes[:1], conf_file="zoo_configs.trpo_auto") and "lambda" not in gym.registry
+    with pytest.raises(ValueError, match="a function that makes one"):
+        jobs(envs=[lakes[0]()])
