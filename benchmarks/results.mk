@@ -3,6 +3,7 @@
 TRPO_CAR := --algo trpo --env surprise/SparseMountainCar-v0
 TRPO_SWINGUP := --algo trpo --env surprise/SparseCartpoleSwingup-v0
 TRPO_CHEETAH := --algo trpo --env surprise/SparseHalfCheetah-v0
+TRPO_SWIMMER := --algo trpo --env surprise/SparseSwimmer-v0
 TRPO_TV := --algo trpo --env surprise/NoisyTV-v0
 HELD_OUT := --algo ppo --conf-file benchmarks.held_out
 
@@ -11,9 +12,11 @@ results.car-trpo := $(TRPO_CAR) --bonus none surprisal learning_progress
 results.swingup := $(TRPO_SWINGUP) --bonus none auto
 results.cheetah := $(TRPO_CHEETAH) --bonus auto
 results.cheetah-trpo := $(TRPO_CHEETAH) --bonus none surprisal learning_progress --seeds 15
-results.swimmer := --algo trpo --env surprise/SparseSwimmer-v0
+results.swimmer := $(TRPO_SWIMMER) --bonus auto
+results.swimmer-trpo := $(TRPO_SWIMMER) --bonus none
 results.gather := --algo trpo --env surprise/SwimmerGather-v0 --bonus auto --seeds 3
-results.noisy-tv := $(TRPO_TV) --bonus none auto surprisal learning_progress rnd icm disagreement
+results.noisy-tv := $(TRPO_TV) --bonus auto
+results.noisy-tv-trpo := $(TRPO_TV) --bonus none surprisal learning_progress rnd icm disagreement
 results.noisy-tv-paper := $(TRPO_TV) --bonus surprisal learning_progress --option scaling paper --eta 0.03
 
 results.held-out-small := $(HELD_OUT) --steps 200000 \
@@ -41,7 +44,6 @@ results: $(RESULT_TABLES) results-peers
 	$(ONE_THREAD) $(BIN)/python benchmarks/noisy_tv.py
 	$(BIN)/python benchmarks/read_results.py
 	cp runs/results/swingup/*.png docs/results/swingup.png
-	cp runs/results/swimmer/*.png docs/results/swimmer.png
 	$(BIN)/surprise-wrappers video runs/results/swingup/runs/*_auto_seed0_* --steps 250 --out docs/results/swingup.gif
 
 $(RESULT_TABLES): results-%: $(VENV)/installed-dev

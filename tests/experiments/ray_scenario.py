@@ -34,8 +34,6 @@ def main():
     start_node("--head", "--include-dashboard=false", "--port=6379")
     doomed = start_node(f"--address={ADDRESS}", CORRIDOR=str(under_way), RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="1")
     command = [sys.executable, "-m", "surprise_wrappers", *sys.argv[1:], "--ray", ADDRESS, "--gpus-per-run"]
-    refused = subprocess.run([*command, "2"], capture_output=True, text=True)
-    assert "no node has more than 1" in refused.stderr, refused.stderr
     comparison = subprocess.Popen([*command, "0.5"])
     wait_for(lambda: under_way.exists() or comparison.poll() is not None)
     assert under_way.exists()

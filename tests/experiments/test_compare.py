@@ -13,6 +13,7 @@ import pandas as pd
 import psutil
 import pytest
 import torch
+from forked import python_m
 from helpers import SPEED, python, users_folder, wait_for
 from stable_baselines3.common.monitor import load_results
 from stable_baselines3.common.save_util import load_from_zip_file
@@ -22,7 +23,7 @@ CAR = "surprise/SparseMountainCar-v0"
 
 
 def command(folder, *arguments, check=True):
-    return python("-m", "surprise_wrappers", *arguments, cwd=folder, check=check)
+    return python_m("surprise_wrappers", *arguments, cwd=folder, check=check)
 
 
 def finished(out):
@@ -33,7 +34,7 @@ def test_a_run_equals_the_zoos_own_command_and_both_can_be_filmed(tmp_path):
     command(tmp_path, *f"compare --env {CAR} --algo trpo --bonus surprisal --seeds 1 --steps 1.5e4 --out out".split())
     shared = f"--algo trpo --env {CAR} --gym-packages surprise_envs".split()
     zoo = "--conf-file zoo_configs.trpo_surprisal -n 15000 --seed 0"
-    python("-m", "rl_zoo3.train", *shared, *zoo.split(), cwd=tmp_path)
+    python_m("rl_zoo3.train", *shared, *zoo.split(), cwd=tmp_path)
     (ours,), (theirs,) = tmp_path.glob("out/runs/*"), tmp_path.glob("logs/trpo/*")
     weights = [load_from_zip_file(next(run.rglob("surprise*.zip")))[1]["policy"] for run in (ours, theirs)]
     assert all(torch.equal(weights[0][name], weights[1][name]) for name in weights[0])
@@ -46,12 +47,12 @@ def test_a_run_equals_the_zoos_own_command_and_both_can_be_filmed(tmp_path):
     for path in (ours / "video.gif", tmp_path / "film.mp4"):
         frames = imageio.imread(path)
         assert len(frames) > 10 and not np.array_equal(frames[0], frames[-1])
-    assert "Episode Reward" in python("-m", "rl_zoo3.enjoy", *shared, "-f", ours, "--no-render", cwd=tmp_path).stdout
+    assert "Episode Reward" in python_m("rl_zoo3.enjoy", *shared, "-f", ours, "--no-render", cwd=tmp_path).stdout
     assert "not one finished run" in command(tmp_path, "video", "out", check=False).stderr
 
 
 def test_failures_are_reported_and_only_missing_runs_are_trained(tmp_path, monkeypatch):
-    arguments, out = [*users_folder(tmp_path), "--seeds", 3, "--out", "out"], tmp_path / "out"
+    arguments, out = [*users_folder(tmp_path), "--seeds", 3, "--workers", 1, "--out", "out"], tmp_path / "out"
     with monkeypatch.context() as patch:
         patch.setenv("CORRIDOR_SEED_1", "raise")
         patch.setenv("CORRIDOR_SEED_2", "crash")
@@ -65,7 +66,7 @@ def test_failures_are_reported_and_only_missing_runs_are_trained(tmp_path, monke
     assert summary[["arm", "seeds", "steps"]].to_numpy().tolist() == [["none", 3, 512], ["auto", 3, 512]]
     assert summary["mean_abs_bonus"][0] == 0 < summary["mean_abs_bonus"][1]
     page = (out / "report.html").read_text()
-    for text in ("too few to tell <b>auto</b> from <b>none</b>", "--seeds 3 --out out", f"torch {version('torch')}"):
+    for text in ("too few to tell <b>auto</b> from <b>none</b>", "--seeds 3 --workers 1", f"torch {version('torch')}"):
         assert text in page
     assert imageio.imread(out / "Corridor-v0_ppo.png").std() > 0
 
@@ -102,7 +103,20 @@ def test_an_interrupted_comparison_carries_on(stop, tmp_path):
 def test_an_agent_that_does_not_suit_the_env_stops_everything_before_training(tmp_path):
     result = command(
         tmp_path,
-        *["compare", "--env", "CartPole-v1", "--algo", "ppo", "sac", "--steps", "100", "--out", "out"],
+        *[
+            "compare",
+            "--env",
+            "CartPole-v1",
+            "--algo",
+            "ppo",
+            "sac",
+            "--steps",
+            "100",
+            "--workers",
+            "1",
+            "--out",
+            "out",
+        ],
         check=False,
     )
     assert result.returncode == 2 and "sac with bonus" in result.stderr and "only supports" in result.stderr
@@ -114,8 +128,9 @@ def test_the_python_function_adapts_to_the_space_and_needs_no_main_guard(tmp_pat
 from surprise_wrappers.experiments import compare
 import gymnasium as gym
 envs = [lambda: gym.make("FrozenLake-v1"), "gymnasium_robotics:PointMaze_UMaze-v3"]
+quick = {"workers": 1, "hyperparams": {"n_steps": 32}}
 mix = {"learning_progress": 1, "speed:Speed": 2}
-result = compare(envs, "ppo", mix, seeds=1, steps=100, options={"eta": 0.1}, out="out")
+result = compare(envs, "ppo", mix, seeds=1, steps=100, options={"eta": 0.1}, out="out", **quick)
 assert list(result.runs["arm"]) == ["learning_progress*1+speed:Speed*2"] * 2 and not result.failures
 """
     (tmp_path / "script.py").write_text(script)

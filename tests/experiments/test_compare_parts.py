@@ -81,6 +81,8 @@ def test_a_run_on_a_cluster_gets_a_gpu_only_if_it_asks(gpus, visible, device, mo
     assert job is planned[0] and ray.remote()(None).remote.call_args.args[0].device == device
     with pytest.raises(ValueError, match="Add --gpus-per-run"):
         cluster.RayRunner("head:6379", 0, jobs(device="cuda"))
+    with pytest.raises(ValueError, match="no node has more than 1"):
+        cluster.RayRunner("head:6379", 2, planned)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import TESTS, python, users_folder
+from forked import python_m
+from helpers import TESTS, users_folder
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux namespaces")
@@ -37,7 +38,7 @@ def test_a_cluster_that_loses_a_node_gives_the_local_results(tmp_path):
     )
     assert result.returncode == 0, result.stdout[-3000:] + result.stderr[-3000:]
 
-    python("-m", "surprise_wrappers", *arguments, "--out", "local", cwd=work)
+    python_m("surprise_wrappers", *arguments, "--out", "local", cwd=work)
     cluster, local = (
         {path.parent.name: {**json.loads(path.read_text()), "seconds": 0} for path in work.glob(f"{out}/runs/*/*.json")}
         for out in ("cluster", "local")

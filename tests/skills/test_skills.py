@@ -83,7 +83,7 @@ def test_only_available_actions_are_taken():
 
 
 def test_taxi():
-    env = gym.make("Taxi-v4")
+    env = gym.make("Taxi")
 
     def events(obs, action, next_obs, info):
         aboard, now_aboard = (list(env.unwrapped.decode(state))[2] == 4 for state in (obs, next_obs))

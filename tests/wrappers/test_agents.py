@@ -80,7 +80,7 @@ def test_her_keeps_the_bonus_or_is_refused(way):
     ("env_id", "options"),
     [
         *((env_id, {}) for env_id in ["Acrobot-v1", "MountainCarContinuous-v0", "Pendulum-v1"]),
-        *((env_id, {}) for env_id in ["Blackjack-v1", "CliffWalking-v1", "FrozenLake8x8-v1", "Taxi-v4"]),
+        *((env_id, {}) for env_id in ["Blackjack-v1", "CliffWalking", "FrozenLake8x8-v1", "Taxi"]),
         *((env_id, {}) for env_id in ["Hopper-v5", "Humanoid-v5", "ALE/Pong-v5", "PointMaze_UMaze-v3"]),
         ("MiniGrid-DoorKey-5x5-v0", {"obs_keys": ["image", "direction"]}),
     ],

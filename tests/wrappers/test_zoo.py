@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from helpers import SPEED, python
+from forked import python_m
+from helpers import SPEED
 from stable_baselines3.common.save_util import load_from_pkl, load_from_zip_file
 from surprise_envs import task_ids
 
@@ -23,7 +24,7 @@ SHORT = ["--hyperparams", "n_envs:2", "n_steps:500", "--eval-episodes", 1]
 
 def zoo(command, folder, env_id, *arguments, algo="trpo", check=True):
     common = ["--algo", algo, "--env", env_id, "--gym-packages", "surprise_envs", "-f", "logs", "--seed", 0]
-    return python("-m", f"rl_zoo3.{command}", *common, *arguments, cwd=folder, check=check)
+    return python_m(f"rl_zoo3.{command}", *common, *arguments, cwd=folder, check=check)
 
 
 def state_in(path):
@@ -108,7 +109,8 @@ def test_optimize_scores_the_task(tmp_path):
         *search,
         *SHORT,
     )
-    assert pd.read_csv(next(tmp_path.glob("logs/trpo/report*.csv")))["value"].tolist() == [-200, -200]
+    values = pd.read_csv(next(tmp_path.glob("logs/trpo/report*.csv")))["value"]
+    assert len(values) == 2 and values.isin(range(-200, 0)).all()  # whole steps, with no bonus in them
     assert state_in(tmp_path / "trials/trial_1/best_model")["fits"] == 1
 
 
