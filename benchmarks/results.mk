@@ -6,6 +6,11 @@ TRPO_CHEETAH := --algo trpo --env surprise/SparseHalfCheetah-v0
 TRPO_SWIMMER := --algo trpo --env surprise/SparseSwimmer-v0
 TRPO_TV := --algo trpo --env surprise/NoisyTV-v0
 HELD_OUT := --algo ppo --conf-file benchmarks.held_out
+PPO_MAZE := $(HELD_OUT) --steps 300000 --env gymnasium_robotics:PointMaze_Large-v3
+# Seeds 0 to 4 of the dense tasks led to parts of the weight's rule.
+DENSE := $(HELD_OUT) --steps 200000 --first-seed 5
+# With the default entry, neither arm learns this one.
+PPO_PENDULUM := $(DENSE) --env Pendulum-v1 --hyperparams gamma:0.9 n_epochs:10
 
 results.car := $(TRPO_CAR) --bonus auto
 results.car-trpo := $(TRPO_CAR) --bonus none surprisal learning_progress
@@ -21,13 +26,14 @@ results.noisy-tv-paper := $(TRPO_TV) --bonus surprisal learning_progress --optio
 
 results.held-out-small := $(HELD_OUT) --steps 200000 \
 	--env MountainCar-v0 FrozenLake8x8-v1 $(addprefix benchmarks.held_out:,Lock-v0 Hanoi-v0 Puck-v0)
-results.held-out-large := $(HELD_OUT) --steps 300000 \
-	--env gymnasium_robotics:PointMaze_Large-v3 minigrid:MiniGrid-DoorKey-8x8-v0
-# Seeds 0 to 4 of the next three led to parts of the weight's rule.
-results.cartpole := $(HELD_OUT) --steps 200000 --env CartPole-v1 --first-seed 5
-results.dense-cheetah := $(HELD_OUT) --steps 200000 --env HalfCheetah-v5 --first-seed 5
-# With the default entry, neither arm learns this one.
-results.pendulum := $(HELD_OUT) --steps 200000 --env Pendulum-v1 --hyperparams gamma:0.9 n_epochs:10 --first-seed 5
+results.door-key := $(HELD_OUT) --steps 300000 --env minigrid:MiniGrid-DoorKey-8x8-v0
+results.maze := $(PPO_MAZE) --bonus auto
+results.maze-ppo := $(PPO_MAZE) --bonus none
+results.cartpole := $(DENSE) --env CartPole-v1
+results.dense-cheetah := $(DENSE) --env HalfCheetah-v5 --bonus auto
+results.dense-cheetah-ppo := $(DENSE) --env HalfCheetah-v5 --bonus none
+results.pendulum := $(PPO_PENDULUM) --bonus auto
+results.pendulum-ppo := $(PPO_PENDULUM) --bonus none
 
 # The whole default's figures at these steps come from the longer runs above.
 results.ablation-cheetah := $(TRPO_CHEETAH) --steps 300000 --bonus auto --option without frontier
