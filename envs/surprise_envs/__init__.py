@@ -24,6 +24,20 @@ for _name in ("Playroom", "PlayroomMonkey"):
     gym.register(f"{NAMESPACE}/{_name}-v0", entry_point=f"surprise_envs.playroom:{_name}Env", max_episode_steps=1_000)
 gym.register(f"{NAMESPACE}/BlindCliffwalk-v0", entry_point="surprise_envs.cliffwalk:BlindCliffwalkEnv")
 gym.register(f"{NAMESPACE}/NoisyTV-v0", entry_point="surprise_envs.noisy_tv:NoisyTVEnv", max_episode_steps=100)
+for _module, _horizons in {
+    "small.pendulum": {"SparsePendulum": 200},
+    "small.mazes": {"SMaze": 300, "EntangledMaze": 300, "GoalMaze": 400},
+    "small.objects": {"Puck": 200, "TwoBoxes": 150, "ArmButtons": 200},
+    "small.sequences": {"DeepSea": 20, "Hanoi": 200, "Lock": 100},
+    "small.rooms": {"Decoy": 200, "Stages": 300, "NoisyRooms": 200, "CrowdedRooms": 200},
+    "small.death": {"Lava": 150, "NarrowPath": 200},
+    "small.pixels": {"PixelMaze": 300, "PixelPuck": 200},
+    "set_aside.vehicles": {"Orbit": 300, "Rings": 300, "Crane": 250},
+    "set_aside.puzzles": {"Inchworm": 200, "Jugs": 100, "Traffic": 100},
+    "set_aside.walks": {"TollBridge": 200, "RemoteControl": 200},
+}.items():
+    for _name, _steps in _horizons.items():
+        gym.register(f"{NAMESPACE}/{_name}-v0", f"surprise_envs.{_module}:{_name}Env", max_episode_steps=_steps)
 
 
 def task_ids() -> list[str]:

@@ -1,39 +1,41 @@
 """Does the agent walk away from noise that it can never learn to predict?"""
 
-from typing import Any
-
 import gymnasium as gym
 import numpy as np
 
-from surprise_envs.actions import checked_index
+from surprise_envs.canvas import BODY, GOAL, INK, PALE, Canvas
+from surprise_envs.small.base import Outcome, SmallEnv, goal
+from surprise_envs.small.floor import fill, token
 
-TV, START, GOAL = 0, 4, 40
+TV, START, END = 0, 4, 40
 PIXELS = 8
 
 
-class NoisyTVEnv(gym.Env):
+class NoisyTVEnv(SmallEnv):
     """Walk down a corridor, away from a screen of noise. Pays 1, and ends, at the far end."""
 
-    def __init__(self) -> None:
-        self.observation_space = gym.spaces.Box(0, np.array([GOAL] + [1] * PIXELS, np.float32))
-        self.action_space = gym.spaces.Discrete(3)  # left, stay, right
-        self.position = START
+    view = (-1, END + 2, -1, 4)
 
-    def _observe(self) -> np.ndarray:
-        obs = np.zeros(1 + PIXELS, np.float32)
-        obs[0] = self.position
-        if self.position == TV:
-            obs[1:] = self.np_random.random(PIXELS)
-        return obs
+    def spaces(self) -> tuple[gym.Space, gym.Space]:
+        return gym.spaces.Box(0, np.array([END] + [1] * PIXELS, np.float32)), gym.spaces.Discrete(
+            3
+        )  # left, stay, right
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[np.ndarray, dict[str, Any]]:
-        super().reset(seed=seed)
-        self.position = START
-        return self._observe(), {}
+    def start(self) -> None:
+        self.position, self.screen = START, [0.0] * PIXELS
 
-    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        self.position = min(max(self.position + checked_index(action, 3) - 1, TV), GOAL)
-        arrived = self.position == GOAL
-        return self._observe(), float(arrived), arrived, False, {}
+    def move(self, action: int) -> Outcome:
+        self.position = min(max(self.position + action - 1, TV), END)
+        self.screen = self.np_random.random(PIXELS).tolist() if self.position == TV else [0.0] * PIXELS
+        return goal(self.position == END)
+
+    def observe(self) -> tuple[float, ...]:
+        return self.position, *self.screen
+
+    def draw(self, canvas: Canvas) -> None:
+        canvas.box(TV, END, 0, 1, PALE)
+        fill(canvas, END, GOAL)
+        canvas.line([(TV + 0.5, 1), (TV + 0.5, 2)], INK, 3)
+        for index, value in enumerate(self.screen):
+            fill(canvas, index + 2j, (shade := int(255 * value), shade, shade))
+        token(canvas, self.position, BODY)

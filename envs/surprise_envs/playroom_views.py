@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from surprise_envs.classic.canvas import BODY, DANGER, GOAL, INK, Canvas
+from surprise_envs.canvas import BODY, DANGER, GOAL, INK, Canvas
 
 Rows = Sequence[Sequence[str]]
 Tools = Mapping[str, tuple[int, int]]

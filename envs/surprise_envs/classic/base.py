@@ -1,7 +1,7 @@
 """The single and the vector env around one physics function."""
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
@@ -10,30 +10,25 @@ import gymnasium as gym
 import numpy as np
 
 from surprise_envs.actions import checked
-from surprise_envs.classic.canvas import Canvas
+from surprise_envs.drawn import DrawnEnv
 from surprise_envs.vector import NativeVectorEnv
 
 TIME_STEP = 0.05
 
 
-class ClassicEnv(gym.Env, ABC):
+class ClassicEnv(DrawnEnv):
     """A task with one force as its action and its whole state as its observation."""
 
-    metadata = {"render_modes": ["human", "rgb_array"], "render_fps": round(1 / TIME_STEP)}  # noqa: RUF012
     max_force: float
     state_size: int
     constants: dict[str, float]
-    view: tuple[float, float, float, float]  # left, right, bottom, top
 
     def __init__(self, render_mode: str | None = None) -> None:
-        if render_mode not in (None, *self.metadata["render_modes"]):
-            raise ValueError(f"render_mode must be 'human', 'rgb_array' or None, got {render_mode!r}.")
-        self.render_mode = render_mode
+        super().__init__(render_mode)
         self.action_space = gym.spaces.Box(-self.max_force, self.max_force, (1,), np.float32)
         largest = float(np.finfo(np.float32).max)
         self.observation_space = gym.spaces.Box(-largest, largest, (self.state_size,), np.float32)
         self.state: Sequence[float] = ()
-        self._canvas: Canvas | None = None
         self._k = SimpleNamespace(sin=math.sin, cos=math.cos, sqrt=math.sqrt, **self.constants)
 
     @staticmethod
@@ -49,10 +44,6 @@ class ClassicEnv(gym.Env, ABC):
         ``k`` holds ``constants``, with sin, cos and sqrt, to suit the entries of ``state``: floats, or
         arrays, which must be changed in place.
         """
-
-    @abstractmethod
-    def draw(self, canvas: Canvas) -> None:
-        """Draw the present state and the goal."""
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -72,23 +63,6 @@ class ClassicEnv(gym.Env, ABC):
         if self.render_mode == "human":
             self.render()
         return np.array(self.state, np.float32), float(rewarded), bool(terminated), False, {}
-
-    def render(self) -> Any:
-        if self.render_mode is None:
-            return None
-        if self._canvas is None:
-            self._canvas = Canvas(*self.view)
-        self._canvas.clear()
-        self.draw(self._canvas)
-        if self.render_mode == "human":
-            self._canvas.show(self.metadata["render_fps"])
-            return None
-        return self._canvas.pixels()
-
-    def close(self) -> None:
-        if self._canvas is not None and self.render_mode == "human":
-            self._canvas.close_window()
-        self._canvas = None
 
 
 class ClassicVectorEnv(NativeVectorEnv):

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from surprise_envs.canvas import BODY, DANGER, GOAL, INK, Canvas
 from surprise_envs.classic.base import TIME_STEP, ClassicEnv, ClassicVectorEnv
-from surprise_envs.classic.canvas import BODY, DANGER, GOAL, INK, Canvas
 
 CART_MASS, POLE_MASS = 1.0, 0.1
 POLE_LENGTH = 1.0

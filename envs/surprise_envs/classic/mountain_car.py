@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from surprise_envs.canvas import BODY, GOAL, INK, Canvas
 from surprise_envs.classic.base import TIME_STEP, ClassicEnv, ClassicVectorEnv
-from surprise_envs.classic.canvas import BODY, GOAL, INK, Canvas
 
 MASS = 0.4
 GRAVITY = 10.0

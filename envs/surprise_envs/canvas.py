@@ -11,6 +11,9 @@ GOAL: Colour = (70, 190, 100)
 INK: Colour = (50, 55, 65)
 BODY: Colour = (60, 110, 200)
 DANGER: Colour = (210, 70, 60)
+THING: Colour = (235, 170, 50)
+PALE: Colour = (220, 224, 230)
+WHITE: Colour = (255, 255, 255)
 WIDTH = 608  # video encoders want multiples of 16
 
 

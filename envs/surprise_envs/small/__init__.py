@@ -1,0 +1,1 @@
+"""Small, quick tasks, each of which defeats exploration in one way."""
