@@ -116,6 +116,8 @@ class IntrinsicReward(BonusState):
     def figures(self) -> dict[str, float]:
         """What the callback logs. ``eta`` is the weight in force, after any scaling and fading."""
         own = {"eta": self._present_eta() * self.bonus.weight, "success_rate": self.context.success.recent}
+        if len(sources := self.bonus.sources()) > 1 and self._shares:
+            own |= {name: self._shares.get(source, 0.0) for name, source in sources.items()}
         return self.context.model.optimiser.figures() | self.bonus.figures() | own
 
     def pay(self, step: Step) -> np.ndarray:
@@ -176,6 +178,7 @@ class IntrinsicReward(BonusState):
         context, history, bonus = self.context, self.history, self.bonus
         self._next_fit = self.transitions_seen + history.budget.train_freq
         context.success.update()
+        self._shares = self._payment.shares()
         history.store_waiting()
         if self.transitions_seen >= self.settings.learning_starts and (len(history.recent) or not bonus.uses_memory):
             with own_mode(context.device):

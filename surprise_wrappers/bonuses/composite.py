@@ -71,10 +71,17 @@ class Composite(Bonus):
 
     def figures(self) -> dict[str, float]:
         """With several parts, each one's figures start with its name."""
+        return self._gather("figures")
+
+    def sources(self) -> dict[str, Any]:
+        """The plain bonuses inside it, each under the name by which its share is logged."""
+        return self._gather("sources")
+
+    def _gather(self, method: str) -> dict[str, Any]:
         return {
             key if len(self.parts) == 1 else f"{name}_{key}": value
             for name, part in self.parts.items()
-            for key, value in part.figures().items()
+            for key, value in getattr(part, method)().items()
         }
 
     def unused_options(self) -> set[str]:

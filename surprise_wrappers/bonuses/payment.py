@@ -38,16 +38,20 @@ def _scaled(raw: Any, low: float, high: float, centre: float, factor: float) -> 
 
 
 @compiled_in_place
-def _add_up(raw: np.ndarray, scales: np.ndarray, eta: float, out: np.ndarray) -> bool:
-    """``raw`` is (terms, n). Returns whether it was finite."""
+def _add_up(raw: np.ndarray, scales: np.ndarray, eta: float, out: np.ndarray, learning: bool) -> bool:
+    """``raw`` is (terms, n). Returns whether it was finite. The last column of ``scales`` sums each term's sizes."""
     finite = True
     for row in range(len(out)):
         out[row] = 0
     for term in range(len(raw)):
-        low, high, centre, factor = scales[term]
+        low, high, centre, factor, size = scales[term]
         for row in range(len(out)):
-            out[row] += _scaled(raw[term, row], low, high, centre, eta * factor)
+            value = _scaled(raw[term, row], low, high, centre, eta * factor)
+            out[row] += value
+            size += abs(value)
             finite &= abs(raw[term, row]) < math.inf
+        if learning:
+            scales[term, -1] = size
     return finite
 
 
@@ -56,7 +60,8 @@ class Payment:
 
     def __init__(self, terms: Sequence[Term]) -> None:
         self._terms = terms
-        self._scales = np.array([(*source.limits, factor) for source, factor in terms]).reshape(-1, 4)
+        self._scales = np.array([(*source.limits, factor, 0) for source, factor in terms], float).reshape(-1, 5)
+        self._sizes_on_device: list[Any] = [0.0] * len(terms)
         self._batch: Transitions | None = None
         self._prepared: Any = None
 
@@ -75,13 +80,23 @@ class Payment:
                 self._batch, self._prepared = batch, prepared
         for scorer in scorers:
             scorer()
-        if not _add_up(raw, self._scales, eta, out):
+        if not _add_up(raw, self._scales, eta, out, learning):
             for (source, _), values in zip(self._terms, raw, strict=True):
                 source.require_finite(values)
         if learning:
             for paid, sample in samples:
                 paid.append(sample.tobytes())
         return out
+
+    def shares(self) -> dict[Source, float]:
+        """Each term's share of the absolute values that were paid while learning. Empty if nothing was."""
+        sizes = (
+            self._scales[:, -1] + [float(size) for size in self._sizes_on_device]
+            if self._terms[1:]
+            else np.ones(len(self._terms))
+        )
+        total = sizes.sum()
+        return {term.source: float(size / total) for term, size in zip(self._terms, sizes, strict=True) if total > 0}
 
     def _prepare(self, batch: Transitions) -> tuple[Any, ...]:
         count = len(batch.rows)
@@ -92,9 +107,11 @@ class Payment:
 
     def _on_device(self, batch: Transitions, eta: float, learning: bool) -> torch.Tensor:
         out = batch.rows.new_zeros(len(batch), dtype=torch.float32)
-        for source, factor in self._terms if len(batch) else ():
+        for term, (source, factor) in enumerate(self._terms if len(batch) else ()):
             raw = source.values(batch)
-            out += _scaled(raw, *source.limits, eta * factor)
+            out += (value := _scaled(raw, *source.limits, eta * factor))
+            if learning and len(self._terms) > 1:
+                self._sizes_on_device[term] = self._sizes_on_device[term] + value.abs().nansum()
             if learning and source.paid is not None:
                 source.paid.append(_sample(raw).clone())
         return out

@@ -145,6 +145,9 @@ class Scaled(Composite):
             self.scale = Scale.of(raw, self.context.settings, self.bonus.smallest_deviation)
             self.refresh()
 
+    def sources(self) -> dict[str, Any]:
+        return {"share": self}
+
     def describe(self) -> str:
         return self.bonus.describe()
 

@@ -117,6 +117,7 @@ class BonusState:
         follows, learns, self._resets = map(self.bonus.hooks, ("follow", "learn", "reset"))
         self._step_hooks = {False: follows, True: follows + learns}  # by whether it is learning
         self._payment = Payment(self.bonus.terms())
+        self._shares: dict[Any, float] = {}  # of what each plain bonus paid between the last two fits
 
     def _collect(self) -> None:
         """Bring the steps that wait on a device to the host. A bad one is left out, and then reported."""
@@ -173,4 +174,4 @@ class BonusState:
         self.bonus.load_state_dict(state["bonus"])
         if state.get("refit"):  # a migration has left the bonus to work the rest out
             self.bonus.fit(self.history)
-        self._payment = Payment(self.bonus.terms())
+        self._payment, self._shares = Payment(self.bonus.terms()), {}

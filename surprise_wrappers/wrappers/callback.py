@@ -9,6 +9,7 @@ import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
 
 from surprise_wrappers.bonuses.registry import make_bonus
+from surprise_wrappers.encoding.coverage import Coverage, as_entries
 from surprise_wrappers.options import Options, Settings, takes_options
 from surprise_wrappers.wrappers.base import WRAPPED_TWICE, BonusWrapper
 from surprise_wrappers.wrappers.order import clipping_error
@@ -55,6 +56,7 @@ class IntrinsicRewardCallback(BaseCallback):
         self.options = options
         self.first_reward_step: int | None = None
         self._bonuses: list[float] = []
+        self._coverage = Coverage()
         self._paid: set[float] = set()
         self._received: set[float] = set()
 
@@ -80,7 +82,8 @@ class IntrinsicRewardCallback(BaseCallback):
             reward.read(io.BytesIO(saved), f"The agent's {STATE_ATTRIBUTE}")
         setattr(self.model, STATE_ATTRIBUTE, _LiveState(wrapper))
 
-        normalize = self.model.get_vec_normalize_env()
+        self._under_way = np.zeros(self.model.n_envs)  # each episode's sum of bonus
+        self._normalize = normalize = self.model.get_vec_normalize_env()
         # The paper's bonus is meant to be tiny beside the task's reward, and needs that rescaling to be seen.
         if normalize is not None and normalize.norm_reward and reward.settings.scaling != "paper":
             warnings.warn(
@@ -95,7 +98,12 @@ class IntrinsicRewardCallback(BaseCallback):
 
     def _on_step(self) -> bool:
         infos = self.locals["infos"]
-        self._bonuses += [info["intrinsic_reward"] for info in infos]
+        self._bonuses += (bonuses := [info["intrinsic_reward"] for info in infos])
+        self._under_way += bonuses
+        for env in self.locals["dones"].nonzero()[0]:
+            self.logger.record_mean("intrinsic/episode_bonus_mean", float(self._under_way[env]))
+            self._under_way[env] = 0
+        self._coverage.add(as_entries(self.locals["new_obs"] if self._normalize is None else self._normalize.old_obs))
         if self.first_reward_step is None and max([info["extrinsic_reward"] for info in infos]) > 0:
             self.first_reward_step = self.num_timesteps
         if len(self._received) <= SIGNS and infos[0]["intrinsic_reward"]:
@@ -117,5 +125,7 @@ class IntrinsicRewardCallback(BaseCallback):
             self.logger.record_mean("intrinsic/bonus_abs_mean", float(np.abs(bonuses).mean()))
         for name, value in self.wrapper.intrinsic_reward.figures().items():
             self.logger.record(f"intrinsic/{name}", value)
+        if self._coverage.count:
+            self.logger.record("intrinsic/coverage", self._coverage.count)
         if self.first_reward_step is not None:
             self.logger.record("intrinsic/first_reward_step", self.first_reward_step)
