@@ -5,9 +5,9 @@ import ast
 import shlex
 import signal
 import sys
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from surprise_wrappers import __version__
 
@@ -28,14 +28,15 @@ def key_and_value(text: str) -> tuple[str, object]:
         return key, value
 
 
+PAIRS: dict[str, Any] = {"nargs": "+", "action": "extend", "type": key_and_value, "default": [], "metavar": "KEY:VALUE"}
+
+
 def _stop(number: int, frame: object) -> None:
     raise KeyboardInterrupt(number)
 
 
-def _compare(args: argparse.Namespace) -> int:
+def _train(experiment: Callable[..., Any], args: argparse.Namespace) -> int:
     import yaml
-
-    from surprise_wrappers.experiments import compare
 
     options: dict[str, list[object]] = {"eta": args.eta} if args.eta else {}
     for name, *values in args.option:
@@ -50,12 +51,31 @@ def _compare(args: argparse.Namespace) -> int:
         given["bonus"] = [yaml.safe_load(text) if text.lstrip().startswith("{") else text for text in args.bonus]
     except yaml.YAMLError as error:
         raise ValueError(f'Cannot read --bonus. Quote a mix, as in "{{surprisal: 1, rnd: 0.5}}". {error}') from None
-    given["hyperparams"], given["env_kwargs"] = dict(args.hyperparams), dict(args.env_kwargs)
+    given["hyperparams"] = dict(args.hyperparams)
     before = signal.signal(signal.SIGTERM, _stop)
     try:
-        return int(bool(compare(**given, options=options).failures))
+        return int(bool(experiment(**given, options=options).failures))
     finally:
         signal.signal(signal.SIGTERM, before)
+
+
+def _compare(args: argparse.Namespace) -> int:
+    from surprise_wrappers.experiments import compare
+
+    args.env_kwargs = dict(args.env_kwargs)
+    return _train(compare, args)
+
+
+def _bench(args: argparse.Namespace) -> int:
+    from surprise_wrappers.experiments import bench, scoreboard, suite
+
+    listing, quick = vars(args).pop("list"), vars(args).pop("quick")
+    if listing:
+        scoreboard.print_tasks(suite.select(args.tasks or (["small"] if quick else ["suite", "set-aside"])))
+        return 0
+    args.tasks = args.tasks or ["small" if quick else "suite"]
+    args.seeds = (2 if quick else 3) if args.seeds is None else args.seeds
+    return _train(bench, args)
 
 
 def _envs(args: argparse.Namespace) -> int:
@@ -95,6 +115,32 @@ def _playroom(args: argparse.Namespace) -> int:
     return 0
 
 
+def _add_run_arguments(parser: argparse.ArgumentParser) -> None:
+    """Those that compare and bench share."""
+    add = parser.add_argument
+    add(
+        "--bonus",
+        nargs="+",
+        default=["none", "auto"],
+        help='none, a name such as auto, module:Name, or a mix such as "{surprisal: 1, rnd: 0.5}" (default: none auto)',
+    )
+    add("--first-seed", type=count, default=0, help="(default: 0)")
+    add("--eta", nargs="+", type=float, help="weights of the bonus, one arm each")
+    add(
+        "--option",
+        nargs="+",
+        action="append",
+        default=[],
+        metavar=("NAME", "VALUE"),
+        help="any other wrapper option, one arm for each value; it goes to the bonuses that it fits",
+    )
+    add("--hyperparams", **PAIRS, help="replaces keys of the zoo entry in every arm; values are Python literals")
+    add("--device", default="auto", help="for the agent and the model (default: auto)")
+    add("--workers", type=count, help="runs at a time on this machine (default: one a core)")
+    add("--ray", metavar="ADDRESS", help="run on this Ray cluster")
+    add("--gpus-per-run", type=float, default=0, help="each run's share of a GPU on the cluster (default: 0)")
+
+
 def _parser(command: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("surprise-wrappers", description="Surprise bonuses for Stable-Baselines3.")
     parser.add_argument("--version", action="version", version=__version__)
@@ -106,33 +152,26 @@ def _parser(command: str) -> argparse.ArgumentParser:
     add = compare.add_argument
     add("--env", nargs="+", action="extend", required=True, help="registered ids, or module:Id for your own")
     add("--algo", nargs="+", default=["ppo"], help="the zoo's names for algorithms (default: ppo)")
-    add(
-        "--bonus",
-        nargs="+",
-        default=["none", "auto"],
-        help='none, a name such as auto, module:Name, or a mix such as "{surprisal: 1, rnd: 0.5}" (default: none auto)',
-    )
     add("--out", required=True, help="the folder for runs and report; finished runs in it are reused")
     add("--seeds", type=count, default=5, help="how many seeds for each arm (default: 5)")
-    add("--first-seed", type=count, default=0, help="(default: 0)")
     add("--steps", type=count, help="for each run (default: the config's)")
-    add("--eta", nargs="+", type=float, help="weights of the bonus, one arm each")
-    add(
-        "--option",
-        nargs="+",
-        action="append",
-        default=[],
-        metavar=("NAME", "VALUE"),
-        help="any other wrapper option, one arm for each value; it goes to the bonuses that it fits",
-    )
     add("--conf-file", help="your own zoo config, in place of the table behind zoo_configs")
-    add_pairs = partial(add, nargs="+", action="extend", type=key_and_value, default=[], metavar="KEY:VALUE")
-    add_pairs("--hyperparams", help="replaces keys of the zoo entry in every arm; values are Python literals")
-    add_pairs("--env-kwargs", help="arguments for making each env; values are Python literals")
-    add("--device", default="auto", help="for the agent and the model (default: auto)")
-    add("--workers", type=count, help="runs at a time on this machine (default: one a core)")
-    add("--ray", metavar="ADDRESS", help="run on this Ray cluster")
-    add("--gpus-per-run", type=float, default=0, help="each run's share of a GPU on the cluster (default: 0)")
+    add("--env-kwargs", **PAIRS, help="arguments for making each env; values are Python literals")
+    add("--map", nargs=2, type=count, dest="map_entries", metavar=("X", "Y"), help="the entries to map visits over")
+    _add_run_arguments(compare)
+
+    about = "Score bonuses on a suite of exploration tasks, with PPO."
+    bench = commands.add_parser("bench", help=about, description=about)
+    bench.set_defaults(action=_bench, command=command)
+    add = bench.add_argument
+    add("--list", action="store_true", help="name the tasks, and run nothing")
+    add("--quick", action="store_true", help="the twelve small tasks, on 2 seeds")
+    add("--tasks", nargs="+", action="extend", help="names, families, or suite, small or set-aside (default: suite)")
+    add("--out", default="runs/bench", help="for runs and report; finished runs are reused (default: runs/bench)")
+    add("--seeds", type=count, help="how many seeds for each task and arm (default: 3)")
+    add("--agent", default="table", help="table, stock for PPO's defaults, or wide for 256 envs (default: table)")
+    add("--habit", help="rewrites each reward: alive, noise, step-cost, action-cost, crumbs, x100 or x0.01")
+    _add_run_arguments(bench)
 
     commands.add_parser("envs", help="List the tasks.").set_defaults(action=_envs)
 

@@ -8,6 +8,7 @@ import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
 
 from surprise_wrappers.encoding.transitions import blank_outcomes
+from surprise_wrappers.experiments.trace import Trace
 from surprise_wrappers.models.budget import TRAIN_FREQ
 from surprise_wrappers.options import Settings, SuccessTest
 from surprise_wrappers.success.rate import SuccessRate
@@ -61,16 +62,18 @@ class Successes:
 
 
 class History(BaseCallback):
-    """Keeps each episode's last step, task return and success, and the size of the bonus over time."""
+    """Keeps each episode's last step, task return and success, the size of the bonus, and a trace of visits."""
 
     def __init__(self, steps: int, successes: Successes, report: Callable[[int], None]) -> None:
         super().__init__()
         self._steps, self._successes, self._report, self._reported = steps, successes, report, 0.0
         self._episodes: list[tuple[int, float]] = []
+        self._episode_bonuses: list[float] = []
         self._bonus_sums, self._bonus_counts = [0.0] * BINS, [0] * BINS
 
     def _on_training_start(self) -> None:
         self._normalize = self.model.get_vec_normalize_env()
+        self.trace, self._under_way = Trace(self._steps, self.model.n_envs), np.zeros(self.model.n_envs)
 
     def _task_rewards(self, infos: Any) -> np.ndarray:
         if "extrinsic_reward" in infos[0]:
@@ -83,8 +86,16 @@ class History(BaseCallback):
             ended = [env for env, info in enumerate(infos) if "episode" in info]
             self._episodes += [(step, float(infos[env]["episode"]["r"])) for env in ended]
             self._successes.add(self._task_rewards(infos), self.locals["dones"], infos, ended)
+            self._under_way += (bonuses := [info.get("intrinsic_reward", 0.0) for info in infos])
+            for env in ended:
+                self._episode_bonuses.append(float(self._under_way[env]))
+                self._under_way[env] = 0
+            obs = self.locals["new_obs"] if self._normalize is None else self._normalize.old_obs
+            self.trace.add(
+                step, obs, self.locals.get("clipped_actions", self.locals["actions"]), bonuses, self.locals["dones"]
+            )
             part = (step - 1) * BINS // self._steps
-            self._bonus_sums[part] += sum([abs(info.get("intrinsic_reward", 0.0)) for info in infos])
+            self._bonus_sums[part] += sum(map(abs, bonuses))
             self._bonus_counts[part] += len(infos)
         if (now := time.monotonic()) > self._reported + 0.5:
             self._reported = now
@@ -100,4 +111,6 @@ class History(BaseCallback):
             "first_success": self._successes.first_step,
             "dense": self._successes.dense,
             "bonus": [total / count if count else None for total, count in sizes],
+            "episode_bonuses": self._episode_bonuses,
+            **self.trace.result(BINS),
         }

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from surprise_wrappers.options import SuccessTest
 
-RESULT = "result.json"
+RESULT, VISITS = "result.json", "visits.npz"
 NO_BONUS = "none"
 
 Files = dict[str, bytes]  # a run's folder, by relative path
@@ -57,6 +58,10 @@ class RunStore:
 
     def result(self, job: Job) -> dict[str, Any]:
         return json.loads((self.root / job.name / RESULT).read_text())
+
+    def visits(self, job: Job) -> dict[str, np.ndarray]:
+        with np.load(self.root / job.name / VISITS) as file:
+            return dict(file)
 
     def put(self, job: Job, files: Files) -> None:
         self.root.mkdir(parents=True, exist_ok=True)

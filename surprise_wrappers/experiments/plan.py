@@ -15,7 +15,7 @@ import gymnasium as gym
 import yaml
 from gymnasium.envs.registration import EnvSpec
 from rl_zoo3.exp_manager import ExperimentManager
-from rl_zoo3.utils import ALGOS
+from rl_zoo3.utils import ALGOS, get_wrapper_class
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.preprocessing import is_image_space
 from surprise_envs import NAMESPACE
@@ -57,12 +57,12 @@ def _find_envs(envs: Sequence[Env]) -> list[tuple[EnvSpec, str | None]]:
     return found
 
 
-def _table_entry(spec: EnvSpec, algo: str, env_kwargs: Mapping[str, Any]) -> Entry:
-    """The table's entry, with the policy and normalisation that the env's observations allow."""
-    entry = entry_for(algo, spec.id)
+def _fitted(entry: Entry, spec: EnvSpec, algo: str, changes: Entry) -> Entry:
+    """An entry with the policy and normalisation that the env's observations allow, and then with the changes."""
+    entry, whole = dict(entry), entry | changes
     try:
-        with gym.make(spec, **env_kwargs) as env:
-            space = env.observation_space
+        with gym.make(spec, **whole.get("env_kwargs", {})) as env:
+            space = (get_wrapper_class(whole) or gym.Wrapper)(env).observation_space
     except gym.error.DependencyNotInstalled as error:
         raise ValueError(str(error)) from None
     except (TypeError, KeyError, AssertionError) as error:
@@ -79,7 +79,7 @@ def _table_entry(spec: EnvSpec, algo: str, env_kwargs: Mapping[str, Any]) -> Ent
         entry.pop("normalize", None)
     if any(is_image_space(part) and not suits_a_cnn(part) for part in parts):  # SB3 would give it to a CNN
         entry["vec_env_wrapper"] = [AS_FLOAT]
-    return entry
+    return entry | changes
 
 
 def _keep_integers_from_normalising(entry: Entry, spec: EnvSpec, algo: str) -> None:
@@ -116,31 +116,32 @@ def plan(
     options: Mapping[str, Sequence[Any]],
     seeds: range,
     steps: int | None,
-    conf_file: str | None,
+    config: str | Entry | None,
     device: str,
-    overrides: Entry | None = None,
+    overrides: Mapping[str, Any] | None = None,
     env_kwargs: Mapping[str, Any] | None = None,
 ) -> list[Job]:
-    """Every combination, seed by seed, so that an interrupted comparison has a little of each arm."""
+    """Every combination, seed by seed, so that an interrupted comparison has a little of each arm.
+
+    ``config`` is a zoo config's name, an entry, or None for the table's entry.
+    """
     if not (envs and algos and bonuses and seeds and all(options.values())):
         raise ValueError("Give at least one env, algorithm, bonus and seed, and one value for each option.")
     if seeds.start < 0 or seeds.stop > 2**31 or (steps is not None and steps < 1):
         raise ValueError("steps must be positive, and seeds must be from 0 to 2**31.")
     if len(envs) * len(algos) * len(bonuses) * len(seeds) * math.prod(map(len, options.values())) > MOST_RUNS:
         raise ValueError(f"That is more than {MOST_RUNS:,} runs. Split the comparison up.")
-    jobs, overrides, env_kwargs = {}, overrides or {}, env_kwargs or {}
+    jobs, overrides, env_kwargs = {}, dict(overrides or {}), env_kwargs or {}
     for (spec, module), algo in itertools.product(_find_envs(envs), algos):
         if algo not in ALGORITHMS:
             raise ValueError(f"Unknown algorithm {algo!r}. {suggestion(algo, ALGORITHMS)}")
-        if conf_file is None:
-            entry = _table_entry(spec, algo, {**overrides.get("env_kwargs", {}), **env_kwargs}) | overrides
-        else:
-            entry = _users_entry(spec, algo, conf_file) | overrides
-        if env_kwargs:
-            entry["env_kwargs"] = {**entry.get("env_kwargs", {}), **env_kwargs}
+        entry = _users_entry(spec, algo, config) if isinstance(config, str) else config or entry_for(algo, spec.id)
+        kwargs = {"env_kwargs": {**(entry | overrides).get("env_kwargs", {}), **env_kwargs}} if env_kwargs else {}
+        changes = overrides | kwargs
+        entry = entry | changes if isinstance(config, str) else _fitted(entry, spec, algo, changes)
         _keep_integers_from_normalising(entry, spec, algo)
         if steps is None and "n_timesteps" not in entry:
-            raise ValueError(f"{conf_file} has no n_timesteps for {spec.id}. Add it, or give the steps.")
+            raise ValueError(f"{config} has no n_timesteps for {spec.id}. Add it, or give the steps.")
         entry["n_timesteps"] = length = steps or int(float(entry["n_timesteps"]))
         base = take_bonus_out(entry)
         success = options.get("success", [base.get("success")])[0]

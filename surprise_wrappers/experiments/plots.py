@@ -25,13 +25,18 @@ def _tidy(axes: Axes) -> None:
     axes.grid(alpha=0.25)
 
 
+def png(figure: Figure) -> bytes:
+    figure.savefig(file := io.BytesIO(), format="png")
+    return file.getvalue()
+
+
 def learning_curves(title: str, results: Results) -> bytes:
-    """A PNG of each arm's return and bonus: the median over seeds, between the quartiles."""
+    """A PNG of each arm's return, coverage and bonus: the median over seeds, between the quartiles."""
     arms: dict[str, list[pd.DataFrame]] = {}
     for job, result in results.items():
         arms.setdefault(job.arm, []).append(curves(result))
-    figure = Figure(figsize=(9, 3.6 + 0.25 * (len(arms) // 3)), dpi=110, layout="constrained")
-    panels = dict(zip(["return", "bonus"], figure.subplots(1, 2, width_ratios=[3, 2]), strict=True))
+    figure = Figure(figsize=(10, 3.6 + 0.25 * (len(arms) // 3)), dpi=100, layout="constrained")
+    panels = dict(zip(["return", "coverage", "bonus"], figure.subplots(1, 3, width_ratios=[3, 2, 2]), strict=True))
     coloured = [arm for arm in arms if arm != NO_BONUS]
     for arm, seeds in arms.items():
         index = coloured.index(arm) if arm in coloured else 0
@@ -42,7 +47,9 @@ def learning_curves(title: str, results: Results) -> bytes:
             low, median, high = (table.quantile(q, axis=1) for q in (0.25, 0.5, 0.75))
             axes.plot(median, color=colour, linestyle=LINE_STYLES[index // 10 % 4], label=label)
             axes.fill_between(table.index, low, high, color=colour, alpha=0.2, linewidth=0)
-    for axes, name in zip(panels.values(), ["Task return", "Mean absolute bonus a step"], strict=True):
+    for axes, name in zip(
+        panels.values(), ["Task return", "Coverage, in cells", "Mean absolute bonus a step"], strict=True
+    ):
         axes.set(xlabel="Steps", ylabel=name, xlim=(0, None))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         _tidy(axes)
@@ -50,5 +57,4 @@ def learning_curves(title: str, results: Results) -> bytes:
     legend = figure.legend(handles=panels["return"].lines, loc="outside lower center", ncols=3, frameon=False)
     for text in legend.get_texts():
         text.set_parse_math(False)
-    figure.savefig(png := io.BytesIO(), format="png")
-    return png.getvalue()
+    return png(figure)

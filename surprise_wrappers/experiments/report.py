@@ -2,22 +2,22 @@
 
 import base64
 import pprint
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-import jinja2
 import numpy as np
 import pandas as pd
-from rich import box
 from rich.console import Console
-from rich.table import Column, Table
-from rich.text import Text
 
 from surprise_wrappers.experiments import statistics
+from surprise_wrappers.experiments.explain import sentences
+from surprise_wrappers.experiments.job import NO_BONUS, Job, RunStore
+from surprise_wrappers.experiments.maps import Visits, visit_maps
 from surprise_wrappers.experiments.plan import slug
 from surprise_wrappers.experiments.plots import learning_curves
+from surprise_wrappers.experiments.tables import render, text_table, write_csv
 
+MOST_ARMS_UNFOLDED = 4
 HEADINGS = (
     "Bonus",
     "Final return",
@@ -55,29 +55,40 @@ def _title(summary: pd.DataFrame) -> str:
 
 def print_tables(summary: pd.DataFrame, console: Console) -> None:
     for _, task in summary.groupby(["env", "algo"], sort=False):
-        columns = (Column(heading.replace(" ", "\n"), overflow="fold") for heading in HEADINGS)
-        title = Text(f"{_title(task)}, {task['steps'].iloc[0]:,} steps")
-        table = Table(*columns, title=title, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-        for row in task.to_dict("records"):
-            table.add_row(*map(Text, _cells(row)))
-        console.print(table)
+        title = f"{_title(task)}, {task['steps'].iloc[0]:,} steps"
+        console.print(text_table(HEADINGS, map(_cells, task.to_dict("records")), title))
 
 
-def _write_csv(table: pd.DataFrame, path: Path) -> None:
-    # A spreadsheet would run text that starts like a formula.
-    table.replace(r"^([=+\-@])", r"'\1", regex=True).to_csv(path, index=False, float_format="%.8g")
+def _explanation(store: RunStore, results: statistics.Results, entries: Sequence[int] | None) -> dict[str, Any]:
+    """Of one env and algorithm."""
+    arms: dict[str, list[Job]] = {}
+    for job in results:
+        arms.setdefault(job.arm, []).append(job)
+    visits = {arm: [Visits(**store.visits(job)) for job in jobs] for arm, jobs in arms.items()}
+    if entries and max(entries) >= (width := next(iter(visits.values()))[0].entries.shape[1]):
+        raise ValueError(
+            f"Cannot map entry {max(entries)} of {next(iter(results)).spec.id}, whose entries are 0 to {width - 1}. "
+            "The runs are kept."
+        )
+    findings = {arm: list(sentences([results[job] for job in jobs], arm != NO_BONUS)) for arm, jobs in arms.items()}
+    return {
+        "maps": base64.b64encode(visit_maps(visits, entries)).decode(),
+        "findings": {arm: said for arm, said in findings.items() if said},
+    }
 
 
 def write(
-    out: Path,
+    store: RunStore,
     results: statistics.Results,
     runs: pd.DataFrame,
     summary: pd.DataFrame,
     failures: Mapping[str, str],
     command: str,
+    map_entries: Sequence[int] | None = None,
 ) -> None:
-    _write_csv(summary, out / "summary.csv")
-    _write_csv(runs, out / "runs.csv")
+    out = store.root.parent
+    write_csv(summary, out / "summary.csv")
+    write_csv(runs, out / "runs.csv")
     sections = []
     for (env, algo), task in summary.groupby(["env", "algo"], sort=False):
         own = {job: result for job, result in results.items() if (job.spec.id, job.algo) == (env, algo)}
@@ -91,15 +102,18 @@ def write(
                 "steps": f"{task['steps'].iloc[0]:,}",
                 "rows": [_cells(row) for row in task.to_dict("records")],
                 "pairs": list(statistics.pairs(own_runs)),
-                "png": base64.b64encode(png).decode(),
+                **_explanation(store, own, map_entries),
+                "folded": len(task) > MOST_ARMS_UNFOLDED,
+                "curves": base64.b64encode(png).decode(),
                 "seed_headings": ["Bonus", *(f"Seed {seed}" for seed in by_seed.columns)],
                 "seed_rows": [[arm, *map(_number, row)] for arm, row in by_seed.iterrows()],
                 "settings": {job.arm: pprint.pformat(job.hyperparams, compact=True) for job in own},
             }
         )
     versions = {", ".join(map(" ".join, result["versions"].items())) for result in results.values()}
-    templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
-    page = templates.get_template("report.html").render(
+    render(
+        "report.html",
+        out / "report.html",
         headings=HEADINGS,
         too_few=statistics.TOO_FEW,
         no_difference=statistics.NO_DIFFERENCE,
@@ -108,4 +122,3 @@ def write(
         command=command,
         versions=sorted(versions),
     )
-    (out / "report.html").write_text(page, encoding="utf-8")

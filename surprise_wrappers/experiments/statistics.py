@@ -12,6 +12,7 @@ from scipy import stats
 from surprise_wrappers.experiments.job import NO_BONUS, Job
 
 LEVEL = 0.05
+LATE = 0.8  # the share of a run after which its episodes count as final
 TOO_FEW, NO_DIFFERENCE = "too few seeds", "no difference found"
 
 Results = Mapping[Job, Mapping[str, Any]]
@@ -29,7 +30,7 @@ def run_table(results: Results) -> pd.DataFrame:
     rows = []
     for job, result in results.items():
         ends, returns = episodes(result)
-        late = pd.DataFrame({"return": returns, "success": result["succeeded"]}, dtype=float)[ends > 0.8 * job.steps]
+        late = pd.DataFrame({"return": returns, "success": result["succeeded"]}, dtype=float)[ends > LATE * job.steps]
         rows.append(
             {
                 "env": job.spec.id,
@@ -111,10 +112,11 @@ def summary_table(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def curves(result: Mapping[str, Any]) -> pd.DataFrame:
-    """The mean return and bonus size in each part of a run, by the part's last step."""
+    """The mean return, the coverage and the mean bonus size in each part of a run, by the part's last step."""
     ends, returns = episodes(result)
     edges = np.linspace(0, result["steps"], len(result["bonus"]) + 1)
     means = pd.Series(returns).groupby(np.searchsorted(edges, ends) - 1).mean()
     # A part in which no episode ended keeps the last known return.
     means = means.reindex(range(len(edges) - 1)).ffill()
-    return pd.DataFrame({"return": means.to_numpy(), "bonus": result["bonus"]}, index=edges[1:], dtype=float)
+    columns = {"return": means.to_numpy(), "coverage": result["coverage"], "bonus": result["bonus"]}
+    return pd.DataFrame(columns, index=edges[1:], dtype=float)

@@ -23,7 +23,7 @@ from surprise_envs import native_ids
 from surprise_envs.sb3 import NativeVecEnv
 
 from surprise_wrappers.experiments.history import History, Successes
-from surprise_wrappers.experiments.job import RESULT, Files, Job
+from surprise_wrappers.experiments.job import RESULT, VISITS, Files, Job
 
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
 # Without these, glibc hands each large tensor's memory back at once, and page faults take a quarter of TRPO's time.
@@ -92,4 +92,4 @@ def train(job: Job, rehearse: bool = False, report: Callable[[int], None] = lamb
         "seconds": round(time.monotonic() - start, 1),
         "versions": {"Python": platform.python_version(), **{name: version(name) for name in PACKAGES}},
     }
-    return {**files, RESULT: json.dumps(result).encode()}
+    return {**files, VISITS: history.trace.visits(), RESULT: json.dumps(result).encode()}

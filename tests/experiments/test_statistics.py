@@ -22,6 +22,7 @@ def results(env_id, dense=False, **arms):
             "first_success": next((step for step, value in episodes if value > 0), None),
             "dense": dense,
             "bonus": [0.1, None, 0.3, 0.2, 0.2],
+            "coverage": [1, 2, 3, 3, 3],
             "versions": {},
         }
         for arm, seeds in arms.items()
