@@ -24,31 +24,33 @@ test-lowest:
 	.venv-lowest/bin/pytest -q -n 2 --dist worksteal
 
 benchmark: .peer/installed
-	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/cost.py
-	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/paper_cost.py
-	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/replay_cost.py
-	$(ONE_THREAD) $(BIN)/python benchmarks/skills_cost.py
-	$(ONE_THREAD) $(BIN)/python benchmarks/crossover.py
-	$(ONE_THREAD) $(BIN)/python benchmarks/tasks.py
-	$(ONE_THREAD) $(BIN)/python benchmarks/endurance.py
-	$(ONE_THREAD) $(BIN)/python benchmarks/ppo_overhead.py --env CartPole-v1 playback-128 --transitions 30720
-	$(ONE_THREAD) $(BIN)/python benchmarks/ppo_overhead.py --bonus surprisal
-	$(BIN)/python benchmarks/ppo_overhead.py --bonus surprisal
-	$(ONE_THREAD) $(BIN)/python benchmarks/ppo_overhead.py --envs 1 --env CartPole-v1 --bonus learning_progress
-	$(ONE_THREAD) $(BIN)/python benchmarks/ppo_overhead.py $(FULL_MEMORY)
-	$(BIN)/python benchmarks/ppo_overhead.py $(FULL_MEMORY)
+	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/speed/cost.py
+	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/speed/paper_cost.py
+	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/speed/replay_cost.py
+	$(ONE_THREAD) $(BIN)/python benchmarks/speed/skills_cost.py
+	$(ONE_THREAD) $(BIN)/python benchmarks/speed/crossover.py
+	$(ONE_THREAD) $(BIN)/python benchmarks/speed/tasks.py
+	$(ONE_THREAD) $(BIN)/python benchmarks/speed/endurance.py
+	$(ONE_THREAD) $(BIN)/python benchmarks/speed/ppo_overhead.py --env CartPole-v1 playback-128 --transitions 30720
+	$(ONE_THREAD) $(BIN)/python benchmarks/speed/ppo_overhead.py --bonus surprisal
+	$(BIN)/python benchmarks/speed/ppo_overhead.py --bonus surprisal
+	$(ONE_THREAD) $(BIN)/python benchmarks/speed/ppo_overhead.py --envs 1 --env CartPole-v1 --bonus learning_progress
+	$(ONE_THREAD) $(BIN)/python benchmarks/speed/ppo_overhead.py $(FULL_MEMORY)
+	$(BIN)/python benchmarks/speed/ppo_overhead.py $(FULL_MEMORY)
 
 gpu: .peer/installed
 	$(BIN)/python -c "import torch; print(torch.cuda.get_device_name())"
 	$(BIN)/pytest -q -m cuda
-	$(BIN)/python benchmarks/devices.py
-	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/cost.py --device cuda
-	$(ONE_THREAD) $(BIN)/python benchmarks/crossover.py --device cuda
+	$(BIN)/python benchmarks/speed/devices.py
+	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/speed/cost.py --device cuda
+	$(ONE_THREAD) $(BIN)/python benchmarks/speed/crossover.py --device cuda
 
 playroom: $(VENV)/installed-dev
-	$(ONE_THREAD) $(BIN)/surprise-wrappers playroom --steps 300000 --seeds 10 --out docs/results/playroom
+	$(ONE_THREAD) $(BIN)/surprise-wrappers playroom --steps 300000 --seeds 10 --out benchmarks/results/playroom
+	mv benchmarks/results/playroom/1-order.png docs/images/playroom-order.png
+	mv benchmarks/results/playroom/calls.png docs/images/playroom-calls.png
 
-include benchmarks/paper.mk benchmarks/replay.mk benchmarks/results.mk
+include benchmarks/learning/paper.mk benchmarks/learning/replay.mk benchmarks/learning/results.mk
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

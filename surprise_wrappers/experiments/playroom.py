@@ -19,7 +19,7 @@ CRIES, WINDOW = 20, 4_000  # the task is learned once so many cries come within 
 TASK_STEPS = 2_000_000  # the most that a learner gets
 MOST_STEPS, MOST_SEEDS = 100_000_000, 1_000
 
-# The best of the same grid for each, from benchmarks/playroom_tuning.py.
+# The best of the same grid for each, from benchmarks/learning/playroom_tuning.py.
 AFTER_PLAY: dict[str, Any] = {"learning_rate": 0.1, "epsilon": 0.25, "initial_value": 0}
 FLAT: dict[str, Any] = {"learning_rate": 0.3, "gamma": 0.99, "epsilon": 0.1, "initial_value": 0.01}
 ABLATIONS: dict[str, dict[str, Any]] = {"no intrinsic reward": {"tau": 0}, "no optimism": {"initial_value": 0}}

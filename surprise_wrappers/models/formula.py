@@ -11,7 +11,7 @@ from surprise_wrappers.models.ops import NUMPY, Ops, torch_ops
 from surprise_wrappers.models.tape import SYMBOLS, Symbol, record
 from surprise_wrappers.support.arrays import Array, to_device, to_host
 
-# benchmarks/crossover.py can measure both. The second is an estimate.
+# benchmarks/speed/crossover.py can measure both. The second is an estimate.
 TAPE_ROWS = 64  # above which NumPy's matrix products beat a tape's row-by-row replay
 GPU_WORK = 30_000_000  # multiply-adds in a batch, above which a GPU beats NumPy, copies included
 SLICE_VALUES = 2**16  # many rows are handled in slices that stay in the cache

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 RUNS = Path("runs/results")
-TARGETS = {"surprise/SparseCartpoleSwingup-v0": 300, "surprise/SparseHalfCheetah-v0": 200}
 
 
 def runs(*patterns):
@@ -16,14 +15,6 @@ def runs(*patterns):
         for run in pd.read_csv(table).itertuples():
             folder = table.parent / "runs" / run.run
             yield table.parent.name, run, folder, json.loads((folder / "result.json").read_text())
-
-
-def steps_to_target():
-    """The first step at which the mean of the last 20 episodes reaches the task's target."""
-    for name, run, _, result in runs("swingup", "cheetah", "peers/*-full"):
-        steps, returns = np.array(result["episodes"]).T
-        reached = pd.Series(returns).rolling(20).mean() >= TARGETS[run.env]
-        yield {"table": name, "arm": run.arm, "seed": run.seed, "steps": steps[reached].min(initial=np.inf)}
 
 
 def early_returns():
@@ -36,7 +27,7 @@ def early_returns():
 
 def watching():
     """A pixel averages a half while the agent watches, so its mean over the run gives the share of such steps."""
-    for name, run, folder, result in runs("noisy-tv*"):
+    for name, run, folder, result in runs("noisy-tv-*"):
         pixels = pickle.loads(next(folder.rglob("vecnormalize.pkl")).read_bytes()).obs_rms.mean[1:]
         early, *_, late = np.reshape(result["bonus"], (5, -1)).mean(1)
         sizes = {"bonus_in_first_fifth": early, "bonus_in_last_fifth": late}
@@ -44,7 +35,7 @@ def watching():
 
 
 if __name__ == "__main__":
-    for rows in (steps_to_target, early_returns, watching):
+    for rows in (early_returns, watching):
         table = pd.DataFrame(rows())
-        table.to_csv(f"docs/results/{rows.__name__.replace('_', '-')}.csv", index=False, float_format="%.6g")
+        table.to_csv(f"benchmarks/results/{rows.__name__.replace('_', '-')}.csv", index=False, float_format="%.6g")
         print(table.groupby(["table", "arm"]).median().drop(columns="seed").to_string())

@@ -32,5 +32,5 @@ if __name__ == "__main__":
     columns = ["seed", "steps", "surprisal", "learning_progress", "learning_progress_deviation"]
     table = pd.DataFrame([row for seed in range(SEEDS) for row in gaps(seed)], columns=columns)
     table = table.groupby(["seed", "steps"]).mean()
-    table.to_csv("docs/results/screen.csv", float_format="%.4g")
+    table.to_csv("benchmarks/results/screen.csv", float_format="%.4g")
     print(table.groupby("steps").median())

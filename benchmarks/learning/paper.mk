@@ -35,4 +35,4 @@ paper: $(PAPER_TABLES)
 
 $(PAPER_TABLES): paper-%: $(VENV)/installed-dev
 	$(COMPARE) --algo trpo --conf-file zoo_configs.trpo_paper_surprisal $(paper.$*) --out runs/paper/$*
-	cp runs/paper/$*/runs.csv docs/results/paper/$*.csv
+	cp runs/paper/$*/runs.csv benchmarks/results/paper/$*.csv

@@ -1,0 +1,93 @@
+"""The baselines of docs/suite.md. Each arm has a table of runs, and a task that is in it is not run again."""
+
+import argparse
+from itertools import groupby
+from pathlib import Path
+
+import pandas as pd
+
+from surprise_wrappers.experiments import bench, scoreboard, scores, suite
+from surprise_wrappers.experiments.execution import plain_console
+from surprise_wrappers.experiments.tables import write_csv
+
+TABLES, RUNS = Path("benchmarks/results/suite"), Path("runs/suite")
+OTHERS = "surprisal", "learning_progress", "prediction_error", "rnd", "icm", "disagreement"
+PEERS = "RLeXplore-RND", "RLeXplore-E3B"
+WEIGHTS = 0.001, 0.01, 0.1
+# Each arm's tasks. After a colon comes another agent or a habit.
+ARMS = {
+    "none": ["suite", "set-aside"],
+    "auto": ["suite"],
+    **{peer: ["suite"] for peer in PEERS},
+    **{bonus: ["small"] for bonus in OTHERS},
+    **{f"{bonus}:{agent}": ["small"] for agent in suite.AGENTS[1:] for bonus in ("none", "auto")},
+    **{f"auto:{habit}": ["Puck", "Hanoi", "NoisyRooms"] for habit in suite.HABITS},
+}
+
+
+def complete(arm, path, tasks, **settings):
+    """Add the missing tasks to a table, a family at a time, and return it."""
+    table = pd.read_csv(path) if path.exists() else pd.DataFrame(columns=["task"])
+    missing = [task for task in tasks if task.name not in set(table["task"])]
+    for _, family in groupby(missing, lambda task: task.family):
+        result = bench(tasks=[task.env for task in family], out=RUNS / path.stem, device="cpu", **settings)
+        if result.failures or result.skipped:
+            raise SystemExit(f"{arm} has failed or skipped runs. See {RUNS / path.stem / 'report.html'}")
+        rows = result.runs.drop(columns="run").assign(arm=arm)
+        table = pd.concat([table, rows]) if len(table) else rows
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_csv(table, path)
+    return table
+
+
+def peer_settings(peer, beta):
+    callback = {"peers.RLeXplore": {"method": peer.removeprefix("RLeXplore-"), "beta": beta}}
+    return {"bonus": "none", "hyperparams": {"callback": [callback]}}
+
+
+def best_weight(peer, workers):
+    def score(beta):
+        path, settings = TABLES / "weights" / f"{peer}-{beta}.csv", peer_settings(peer, beta)
+        runs = complete(peer, path, suite.select(["small"]), seeds=1, first_seed=100, workers=workers, **settings)
+        return runs["score"].mean()
+
+    return max(WEIGHTS, key=score)
+
+
+def path_of(arm):
+    return TABLES / f"{arm.replace(':', '-')}.csv"
+
+
+def run(arm, tasks, workers):
+    bonus, _, variant = arm.partition(":")
+    settings = peer_settings(arm, best_weight(arm, workers)) if arm in PEERS else {"bonus": bonus}
+    if variant:
+        settings["agent" if variant in suite.AGENTS else "habit"] = variant
+    complete(arm, path_of(arm), tasks, workers=workers, **settings)
+
+
+def show(arms, tasks):
+    runs = pd.concat(pd.read_csv(path_of(arm)) for arm in arms)
+    order = pd.DataFrame({"task": [task.name for task in tasks]})
+    runs = order.merge(runs)[runs.columns]
+    summary = scores.summary_table(runs)
+    RUNS.mkdir(parents=True, exist_ok=True)
+    scoreboard.write(RUNS, runs, summary, [], {}, "make baselines")
+    scoreboard.print_tables(runs, summary, [], plain_console())
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--arms", nargs="+", choices=ARMS, default=list(ARMS))
+    parser.add_argument("--tasks", nargs="+", default=["suite", "set-aside"])
+    parser.add_argument("--workers", type=int)
+    parser.add_argument("--show", action="store_true", help="run nothing, and show what the tables hold")
+    args = parser.parse_args()
+    tasks = suite.select(args.tasks)
+    for arm in [] if args.show else args.arms:
+        run(arm, [task for task in suite.select(ARMS[arm]) if task in tasks], args.workers)
+    show([arm for arm in args.arms if path_of(arm).exists()], tasks)
+
+
+if __name__ == "__main__":
+    main()

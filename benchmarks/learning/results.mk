@@ -1,0 +1,41 @@
+# The runs behind docs/results.md. `make results` trains them all, and `make results-swingup` one table.
+
+TRPO_CAR := --algo trpo --env surprise/SparseMountainCar-v0
+TRPO_SWINGUP := --algo trpo --env surprise/SparseCartpoleSwingup-v0
+TRPO_CHEETAH := --algo trpo --env surprise/SparseHalfCheetah-v0
+TRPO_SWIMMER := --algo trpo --env surprise/SparseSwimmer-v0
+TRPO_TV := --algo trpo --env surprise/NoisyTV-v0
+
+results.car := $(TRPO_CAR) --bonus auto
+results.car-trpo := $(TRPO_CAR) --bonus none surprisal learning_progress
+results.swingup := $(TRPO_SWINGUP) --bonus none auto
+results.cheetah := $(TRPO_CHEETAH) --bonus auto
+results.cheetah-trpo := $(TRPO_CHEETAH) --bonus none surprisal learning_progress --seeds 15
+results.swimmer := $(TRPO_SWIMMER) --bonus auto
+results.swimmer-trpo := $(TRPO_SWIMMER) --bonus none
+results.noisy-tv := $(TRPO_TV) --bonus auto
+results.noisy-tv-trpo := $(TRPO_TV) --bonus none surprisal learning_progress rnd icm disagreement
+results.noisy-tv-paper := $(TRPO_TV) --bonus surprisal learning_progress --option scaling paper --eta 0.03
+
+# The whole default's figures at these steps come from the longer runs above.
+results.ablation-cheetah := $(TRPO_CHEETAH) --steps 300000 --bonus auto --option without frontier
+results.ablation-swingup := $(TRPO_SWINGUP) --steps 300000 --bonus auto --option without surprisal novelty
+results.ablation-tv := $(TRPO_TV) --bonus auto --option without novelty
+
+RESULT_TABLES := $(subst .,-,$(filter results.%,$(.VARIABLES)))
+.PHONY: results baselines $(RESULT_TABLES)
+
+results: $(RESULT_TABLES) demo
+	$(ONE_THREAD) $(BIN)/python benchmarks/learning/car_speed.py > benchmarks/results/car-speed.csv
+	$(ONE_THREAD) $(BIN)/python benchmarks/learning/noisy_tv.py
+	$(BIN)/python benchmarks/learning/read_results.py
+	cp runs/demo/*.png docs/images/swingup.png
+	$(BIN)/surprise-wrappers video runs/results/swingup/runs/*_auto_seed0_* --steps 250 --out docs/images/swingup.gif
+
+$(RESULT_TABLES): results-%: $(VENV)/installed-dev
+	$(COMPARE) $(results.$*) --out runs/results/$*
+	cp runs/results/$*/runs.csv benchmarks/results/$*.csv
+
+# The runs behind docs/suite.md.
+baselines: .peer/installed
+	PYTHONPATH=.peer $(BIN)/python benchmarks/learning/baselines.py
