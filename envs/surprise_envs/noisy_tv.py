@@ -17,9 +17,8 @@ class NoisyTVEnv(SmallEnv):
     view = (-1, END + 2, -1, 4)
 
     def spaces(self) -> tuple[gym.Space, gym.Space]:
-        return gym.spaces.Box(0, np.array([END] + [1] * PIXELS, np.float32)), gym.spaces.Discrete(
-            3
-        )  # left, stay, right
+        """The actions are left, stay and right."""
+        return gym.spaces.Box(0, np.array([END] + [1] * PIXELS, np.float32)), gym.spaces.Discrete(3)
 
     def start(self) -> None:
         self.position, self.screen = START, [0.0] * PIXELS

@@ -4,7 +4,7 @@ import numpy as np
 
 UNEXPLAINED = 0.7  # the share of an entry's movement that nothing predicts, from which it looks like noise
 ROWS_PER_INPUT = 5
-MOST_ENTRIES = 200
+MOST_ENTRIES, MOST_PRODUCTS = 200, 100
 
 
 def _unexplained(inputs: np.ndarray, target: np.ndarray) -> float:
@@ -29,15 +29,20 @@ def noisy_entries(before: np.ndarray, obs: np.ndarray, actions: np.ndarray, afte
     Each argument has a row for each transition.
     """
     keys = np.unique(np.column_stack([obs, actions]), axis=0, return_inverse=True)[1].ravel()
+    # What an action does often depends on the state, as with a heading or a joint's angle.
+    products = (actions[:, :, None] * obs[:, None, : MOST_PRODUCTS // actions.shape[1]]).reshape(len(obs), -1)
     found = []
     for entry in range(obs.shape[1]):
-        moved = after[:, entry] != obs[:, entry]
+        # A return to its resting value is left out, since noise that is on only at times goes off predictably.
+        values, counts = np.unique(after[:, entry], return_counts=True)
+        moved = (after[:, entry] != obs[:, entry]) & (after[:, entry] != values[counts.argmax()])
         if moved.sum() < ROWS_PER_INPUT * (2 * obs.shape[1] + actions.shape[1]):
             continue
         inputs = np.column_stack([before[:, entry], obs, actions, np.delete(after, entry, 1)])[moved]
         value, change = after[moved, entry], (after - obs)[moved, entry]
         left = min(_unexplained(inputs, change), _among_repeats(keys[moved], change))
-        if left > UNEXPLAINED * min(value.var(), change.var()) > 0:
+        limit = UNEXPLAINED * min(value.var(), change.var())
+        if left > limit > 0 and _unexplained(np.column_stack([inputs, products[moved]]), change) > limit:
             found.append(entry)
     return found
 

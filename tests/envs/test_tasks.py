@@ -1,6 +1,7 @@
 """The tasks: Gymnasium's contract, and the figures that keep them as hard as the paper's."""
 
 import math
+import re
 import shutil
 import sys
 import warnings
@@ -87,7 +88,8 @@ def test_a_seed_fixes_the_trajectory(env_id):
         return np.array([env.reset(seed=seed)[0]] + [env.step(env.action_space.sample())[0] for _ in range(40)])
 
     assert np.array_equal(trajectory(1), trajectory(1))
-    assert np.array_equal(trajectory(1), trajectory(2)) == ("Cliffwalk" in env_id)  # which leaves nothing to chance
+    without_chance = "Cliffwalk|TwoBoxes|DeepSea|Hanoi|Lock|Decoy|Stages|Lava|Inchworm|Jugs|TollBridge"
+    assert np.array_equal(trajectory(1), trajectory(2)) == bool(re.search(without_chance, env_id))
 
 
 @control_tasks

@@ -141,7 +141,7 @@ assert list(result.runs["arm"]) == ["learning_progress*1+speed:Speed*2"] * 2 and
 
 def test_envs_lists_every_task(tmp_path):
     lines = command(tmp_path, "envs").stdout.splitlines()
-    assert lines[::2] == task_ids() and all("Pays" in line for line in lines[1::2])
+    assert lines[::2] == task_ids() and all(line.endswith(".") for line in lines[1::2])
 
 
 def test_help_loads_no_heavy_library():

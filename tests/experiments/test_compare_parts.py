@@ -21,7 +21,7 @@ from zoo_configs.table import CALLBACK
 
 CAR = "surprise/SparseMountainCar-v0"
 USUAL = {"envs": [CAR], "algos": ["trpo"], "bonuses": ["auto"], "options": {}, "seeds": range(1)}
-USUAL |= {"steps": None, "conf_file": None, "device": "auto"}
+USUAL |= {"steps": None, "config": None, "device": "auto"}
 
 
 def jobs(**changes):
@@ -41,7 +41,7 @@ def test_a_bonus_in_the_users_config_stays_out_of_the_baseline(tmp_path):
     other = "rl_zoo3.callbacks.RawStatisticsCallback"
     callbacks = f"[{other}, {{{CALLBACK}: {{bonus: auto, clip: 2}}}}]"
     (path := tmp_path / "own.yml").write_text(f"default: {{n_timesteps: 1e3, callback: {callbacks}}}")
-    plain, curious = jobs(bonuses=["none", "learning_progress"], conf_file=str(path))
+    plain, curious = jobs(bonuses=["none", "learning_progress"], config=str(path))
     assert (plain.hyperparams["callback"], plain.steps) == ([other], 1000)
     assert curious.hyperparams["callback"][0][CALLBACK].items() >= {"bonus": "learning_progress", "clip": 2}.items()
 
@@ -49,7 +49,7 @@ def test_a_bonus_in_the_users_config_stays_out_of_the_baseline(tmp_path):
 def test_every_change_that_can_move_a_result_is_a_new_run(tmp_path, monkeypatch):
     users_folder(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
-    own = {"envs": ["corridor:Corridor-v0"], "conf_file": str(tmp_path / "own.py")}
+    own = {"envs": ["corridor:Corridor-v0"], "config": str(tmp_path / "own.py")}
     (tmp_path / "own.py").write_text("hyperparams = {'default': {'n_timesteps': 9, 'learning_rate': lambda _: 1}}")
     changes = [{}, {"steps": 7}, {"algos": ["ppo"]}, {"seeds": range(1, 2)}, {"options": {"clip": [4]}}, own]
     names = [jobs(**change)[0].name for change in changes]
@@ -145,7 +145,7 @@ def test_env_kwargs_join_those_of_the_config_and_reach_the_env(tmp_path):
     (path := tmp_path / "own.yml").write_text("default: {policy: MlpPolicy, n_steps: 64, env_kwargs: {desc: [SG]}}")
     with mock.patch("surprise_wrappers.experiments.compare") as compare:
         main(["compare", "--env", "FrozenLake-v1", "--out", "out", "--env-kwargs", "max_episode_steps:1"])
-    own = {"envs": ["FrozenLake-v1"], "algos": ["ppo"], "bonuses": ["none"], "steps": 64, "conf_file": str(path)}
+    own = {"envs": ["FrozenLake-v1"], "algos": ["ppo"], "bonuses": ["none"], "steps": 64, "config": str(path)}
     (job,) = jobs(**own, env_kwargs=compare.call_args.kwargs["env_kwargs"])
     result = json.loads(train(job)[RESULT])
     assert len(result["episodes"]) == 64 and any(result["succeeded"]) and job.name != jobs(**own)[0].name
@@ -156,6 +156,6 @@ def test_factories_are_named_and_told_apart(tmp_path):
     planned = jobs(envs=[*lakes, partial(FrozenLakeEnv, desc=["SG"])])
     assert [job.spec.id for job in planned] == ["lambda_1", "lambda_2", "FrozenLakeEnv"]
     assert len({jobs(envs=[lake])[0].name for lake in lakes}) == 2
-    assert jobs(envs=lakes[:1], conf_file="zoo_configs.trpo_auto") and "lambda" not in gym.registry
+    assert jobs(envs=lakes[:1], config="zoo_configs.trpo_auto") and "lambda" not in gym.registry
     with pytest.raises(ValueError, match="a function that makes one"):
         jobs(envs=[lakes[0]()])

@@ -8,6 +8,7 @@ import pytest
 import torch
 from gymnasium import spaces
 from helpers import QUICK, play
+from stable_baselines3.common.preprocessing import is_image_space
 from stable_baselines3.common.save_util import load_from_zip_file
 from surprise_envs import task_ids
 
@@ -73,6 +74,7 @@ def test_the_bonus_alone():
 
 
 @pytest.mark.parametrize("env_id", task_ids())
-def test_none_of_our_tasks_has_an_integer_box(env_id):
+def test_none_of_our_tasks_has_an_integer_box_that_is_no_image(env_id):
     with gym.make(env_id) as env:
-        assert not isinstance(env.observation_space, spaces.Box) or env.observation_space.dtype.kind == "f"
+        space = env.observation_space
+    assert not isinstance(space, spaces.Box) or space.dtype.kind == "f" or is_image_space(space)

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from surprise_envs.noisy_tv import NoisyTVEnv
 
+from surprise_wrappers import Bonus
 from surprise_wrappers.experiments.explain import sentences
 from surprise_wrappers.experiments.job import RESULT, VISITS
 from surprise_wrappers.experiments.maps import Visits, telling_entries
@@ -60,6 +61,11 @@ class ByTheScreen(NoisyTVEnv):
         return outcome
 
 
+class GoingRight(Bonus):
+    def score(self, batch):
+        return batch.actions[:, 0].astype(float)
+
+
 @cache
 def files(env, bonus, eta, kwargs):
     options = {} if eta is None else {"eta": [eta]}
@@ -101,7 +107,7 @@ def test_the_bonus_outweighs_the_reward():
 
 def test_the_bonus_comes_from_noise():
     assert "look like noise" in (text := said(ByTheScreen, "surprisal")) and "entries 1, 2, 3, 4, 5, 6, 7, 8." in text
-    assert "noise" not in said(ByTheScreen, "surprisal", still=True) + said(ByTheScreen, "random")
+    assert "noise" not in said(ByTheScreen, "surprisal", still=True) + said(ByTheScreen, GoingRight)
 
 
 def test_the_sample_of_visits_spans_the_run():

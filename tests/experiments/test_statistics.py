@@ -1,5 +1,6 @@
 """The figures that compare works out, and the page that it writes."""
 
+import io
 import re
 
 import gymnasium as gym
@@ -9,7 +10,7 @@ import pytest
 from pytest import approx
 
 from surprise_wrappers.experiments import report, statistics
-from surprise_wrappers.experiments.job import Job
+from surprise_wrappers.experiments.job import VISITS, Job, RunStore
 
 
 def results(env_id, dense=False, **arms):
@@ -23,11 +24,21 @@ def results(env_id, dense=False, **arms):
             "dense": dense,
             "bonus": [0.1, None, 0.3, 0.2, 0.2],
             "coverage": [1, 2, 3, 3, 3],
+            "episode_bonuses": [0.1] * len(episodes),
+            "noisy_entries": [],
+            "noise_share": 0,
             "versions": {},
         }
         for arm, seeds in arms.items()
         for seed, returns in enumerate(seeds)
     }
+
+
+def stored(out, jobs):
+    np.savez(visits := io.BytesIO(), steps=np.arange(100), entries=np.random.default_rng(0).random((100, 2)))
+    for job in jobs:
+        RunStore(out).put(job, {VISITS: visits.getvalue()})
+    return RunStore(out)
 
 
 def test_the_summary_of_known_runs():
@@ -77,7 +88,9 @@ def test_the_interval_is_the_narrowest_that_reaches_95_percent():
 
 def test_the_page_tells_too_few_seeds_from_no_difference(tmp_path):
     flat = results("A-v0", none=[[0] * 10] * 4, auto=[[0] * 10] * 4, rnd=[[0] * 10] * 2)
-    report.write(tmp_path, flat, runs := statistics.run_table(flat), statistics.summary_table(runs), {}, "")
+    report.write(
+        stored(tmp_path, flat), flat, runs := statistics.run_table(flat), statistics.summary_table(runs), {}, ""
+    )
     page = (tmp_path / "report.html").read_text()
     for text in ("No difference was found between <b>auto</b>", "too few to tell <b>rnd</b>", "0 to 0 (50%)"):
         assert text in page
@@ -91,7 +104,7 @@ def test_curves_average_each_part():
 def test_users_text_stays_text_and_runs_without_episodes_are_reported(tmp_path):
     odd = results("-A-v0", **{"=1+$x^$ <i>": [[-1.5] * 10, []]})
     runs = statistics.run_table(odd)
-    report.write(tmp_path, odd, runs, statistics.summary_table(runs), {}, "<script>")
+    report.write(stored(tmp_path, odd), odd, runs, statistics.summary_table(runs), {}, "<script>")
     row = pd.read_csv(tmp_path / "summary.csv").iloc[0]
     assert (row["env"], row["arm"], row["final_return"]) == ("'-A-v0", "'=1+$x^$ <i>", -1.5)
     assert not re.search("<script>|<i>", (tmp_path / "report.html").read_text())

@@ -1,6 +1,7 @@
 """Every score that a user reads is the task's. Here an episode's return is 3, and the bonus adds about 300."""
 
 import csv
+import json
 
 import gymnasium as gym
 import numpy as np
@@ -14,7 +15,7 @@ from stable_baselines3.common.logger import configure
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor, VecNormalize
 
-from surprise_wrappers import IntrinsicRewardCallback, IntrinsicRewardWrapper, VecIntrinsicRewardWrapper
+from surprise_wrappers import Bonus, IntrinsicRewardCallback, IntrinsicRewardWrapper, VecIntrinsicRewardWrapper
 
 
 def single(env=None):
@@ -144,6 +145,8 @@ def test_what_the_callback_logs(tmp_path):
     env = IntrinsicRewardWrapper(Replay(np.arange(30.0)[:, None] ** 2, rewards), **{**QUICK, "train_freq": 8}, eta=0.5)
     agent, log = last_log(env, tmp_path, IntrinsicRewardCallback())
     paid = agent.rollout_buffer.rewards.ravel() - rewards[13:25]
+    shares = [log.pop(f"intrinsic/{part}_share") for part in ("surprisal", "novelty", "frontier")]
+    assert sum(shares) == pytest.approx(1)
     assert {key: value for key, value in log.items() if key.startswith("intrinsic/")} == pytest.approx(
         {
             "intrinsic/bonus_mean": paid.mean(),
@@ -159,3 +162,23 @@ def test_what_the_callback_logs(tmp_path):
         },
         abs=1e-5,
     )
+
+
+def test_the_log_has_each_parts_share_an_episodes_sum_and_the_coverage(tmp_path):
+    class Three(Bonus):
+        centred, value = False, 3
+
+        def score(self, batch):
+            return np.full(len(batch), self.value)
+
+    class Loss(Three):
+        value = -1
+
+    env = IntrinsicRewardWrapper(gym.make("surprise/DeepSea-v0"), bonus={Three: 3, Loss: 4}, eta=0.5, train_freq=500)
+    agent = PPO("MlpPolicy", env, n_steps=2048, batch_size=2048, n_epochs=1, seed=0)
+    agent.set_logger(configure(str(tmp_path), ["json"]))
+    agent.learn(2048, callback=IntrinsicRewardCallback())
+    log = json.loads((tmp_path / "progress.json").read_text())
+    assert (log["intrinsic/three_share"], log["intrinsic/loss_share"]) == pytest.approx((9 / 13, 4 / 13))
+    assert log["intrinsic/episode_bonus_mean"] == pytest.approx(20 * 0.5 * (0.6 * 3 - 0.8))
+    assert 20 < log["intrinsic/coverage"] <= 21 * 22 / 2  # the squares that it can reach
