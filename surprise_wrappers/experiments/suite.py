@@ -102,7 +102,7 @@ TASKS = (
     _ours("PixelPuck", "pixels"),
     Task("CartPole-v1", "no-harm", anchors=(20, 500)),
     Task("Pendulum-v1", "no-harm", anchors=(-1200, -170), gamma=0.9),
-    Task("HalfCheetah-v5", "no-harm", 500_000, (-300, 9999), needs="mujoco"),
+    Task("HalfCheetah-v5", "no-harm", 500_000, (-300, 1200), needs="mujoco"),
     _aside("Orbit", "momentum"),
     _aside("Inchworm", "travel"),
     _aside("Rings", "mazes"),

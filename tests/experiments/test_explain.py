@@ -107,7 +107,7 @@ def test_the_bonus_outweighs_the_reward():
 
 def test_the_bonus_comes_from_noise():
     assert "look like noise" in (text := said(ByTheScreen, "surprisal")) and "entries 1, 2, 3, 4, 5, 6, 7, 8." in text
-    assert "noise" not in said(ByTheScreen, "surprisal", still=True) + said(ByTheScreen, GoingRight)
+    assert "noise" not in said(ByTheScreen, "surprisal", still=True) + said(ByTheScreen, f"{__name__}:GoingRight")
 
 
 def test_the_sample_of_visits_spans_the_run():
