@@ -93,7 +93,7 @@ SENTENCES: dict[Callable[[Result], float | None], tuple[str, ...]] = {
     outweighed: (
         "the bonus outweighs the reward: an episode's bonus ends up at {:,.1f} times the span of the returns.",
         "",
-        "Try a smaller eta, or a bonus that fades, as auto does.",
+        "Try a smaller eta.",
     ),
     paid_for_noise: (
         "most of the bonus comes from entries that look like noise: {:.0%} of its variance goes with {entries}.",

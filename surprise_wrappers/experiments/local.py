@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
@@ -33,7 +34,9 @@ class LocalRunner(Runner):
 
     def run(self, jobs: Sequence[Job], rehearse: bool, watch: Watcher) -> Iterator[tuple[Job, Files | BaseException]]:
         queue = list(reversed(jobs))
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, warnings.catch_warnings():
+            # loky takes the memory that compiling uses for a leak. Its restart between two runs loses nothing.
+            warnings.filterwarnings("ignore", "A worker was restarted")
             while queue or self._busy:
                 while queue and len(self._busy) < self._size:
                     # A worker that is left idle by a killed command goes away by itself.

@@ -21,7 +21,7 @@ MOST_ARMS_UNFOLDED = 4
 HEADINGS = (
     "Bonus",
     "Final return",
-    "Interval (coverage)",
+    "Interval (confidence)",
     "Against none",
     "Success rate",
     "Found reward",

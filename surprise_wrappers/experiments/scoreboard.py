@@ -14,7 +14,7 @@ from surprise_wrappers.experiments import scores
 from surprise_wrappers.experiments.suite import Task
 from surprise_wrappers.experiments.tables import render, text_table, write_csv
 
-HEADINGS = "Group", "Bonus", "Tasks", "Seeds", "Mean", "Interval", "Interquartile mean", "Interval"
+HEADINGS = "Group", "Bonus", "Tasks", "Seeds", "Mean", "Interval", "IQM", "Interval"
 
 
 def skipping(names: Sequence[str]) -> str:
