@@ -12,9 +12,11 @@ from surprise_wrappers.experiments.trace import Trace
 from surprise_wrappers.models.budget import TRAIN_FREQ
 from surprise_wrappers.options import Settings, SuccessTest
 from surprise_wrappers.success.rate import SuccessRate
+from surprise_wrappers.success.rewards import REAL_SHARE
 from surprise_wrappers.success.signal import read_successes
 
 BINS = 50  # the parts of a run over which curves are averaged
+OFTEN = 0.1  # of steps
 
 
 class Successes:
@@ -27,7 +29,7 @@ class Successes:
         self._so_far, self._at_last_end = np.zeros((2, num_envs), int)  # counts of each env's successful steps
         self.episodes: list[bool] = []
         self.first_step: int | None = None
-        self._widest_noise = 0.0
+        self._widest_noise, self._often_paid = 0.0, False
 
     def add(self, rewards: np.ndarray, dones: np.ndarray, infos: Any, ended: list[int]) -> None:
         """One step of a VecEnv. ``ended`` are the envs whose episode a monitor recorded, which a lost life is not."""
@@ -52,13 +54,20 @@ class Successes:
             self._at_last_end[env] = counts[step, env]
         self._so_far += successes.sum(0)
         self._ends, self._judged = [], self._steps
-        self._widest_noise = max(self._widest_noise, self._rate.judge.noise)
+        judge = self._rate.judge
+        self._widest_noise = max(self._widest_noise, judge.noise)
+        if judge.usual >= REAL_SHARE and np.mean(judge.ordinary <= judge.usual - REAL_SHARE) >= OFTEN:
+            self._often_paid = True
 
     @property
     def dense(self) -> bool:
-        """Whether nothing defines success, and the ordinary rewards vary by more than any reward stands out."""
+        """Whether nothing defines success, and the ordinary rewards vary by more than any reward stands out.
+
+        A real reward that most steps earn, and many miss, is ordinary too.
+        """
         defined = self._rate.told or self._settings.success is not None
-        return not defined and self._widest_noise >= max(1, self._rate.judge.best_gain)
+        varied = self._widest_noise >= max(1, self._rate.judge.best_gain)
+        return not defined and (varied or (self._often_paid and self.first_step is None))
 
 
 class History(BaseCallback):

@@ -39,7 +39,7 @@ def print_tasks(tasks: Sequence[Task]) -> None:
 def _notes(runs: pd.DataFrame, skipped: Sequence[str]) -> list[str]:
     table = scores.by_task(runs)
     partial = table.index[table.isna().any(axis=1)].get_level_values("task")
-    lacking = f"In no average, because a run failed or ended no episode late in training: {', '.join(partial)}."
+    lacking = f"In no average, because a run is missing or ended no episode late in training: {', '.join(partial)}."
     return [skipping(skipped)] * bool(skipped) + [lacking] * bool(len(partial))
 
 

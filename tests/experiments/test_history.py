@@ -46,3 +46,8 @@ def test_only_the_episodes_that_were_won_count(task):
 
 def test_a_reward_that_varies_widely_on_every_step_is_dense():
     assert judged(lambda rng: rng.uniform(-16, 0), -3)[0].dense
+
+
+def test_a_reward_that_most_steps_earn_is_dense_and_an_alive_bonus_is_not():
+    assert judged(lambda rng: float(rng.random() < 0.7), 1)[0].dense
+    assert not judged(lambda rng: 1.0, 1, fall=-10)[0].dense
