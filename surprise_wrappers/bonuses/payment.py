@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -9,7 +10,7 @@ import torch
 
 from surprise_wrappers.encoding.transitions import Transitions
 from surprise_wrappers.support.arrays import Array
-from surprise_wrappers.support.compiled import clip, compiled_in_place, elementwise
+from surprise_wrappers.support.compiled import clip, compiled_in_place, elementwise, ready
 
 SAMPLED_ENVS = 32  # a few envs stand for many, so that a sample of values spans more than a moment of their episodes
 
@@ -38,7 +39,7 @@ def _scaled(raw: Any, low: float, high: float, centre: float, factor: float) -> 
 
 
 @compiled_in_place
-def _add_up(raw: np.ndarray, scales: np.ndarray, eta: float, out: np.ndarray, learning: bool) -> bool:
+def _add_up(raw: np.ndarray, scales: np.ndarray, out: np.ndarray, eta: float, learning: bool) -> bool:
     """``raw`` is (terms, n). Returns whether it was finite. The last column of ``scales`` sums each term's sizes."""
     finite = True
     for row in range(len(out)):
@@ -71,16 +72,16 @@ class Payment:
     def values(self, batch: Transitions, eta: float, learning: bool = False) -> Array:
         """(n,) float32. For a refilled batch, the next call overwrites it."""
         if batch is self._batch:
-            scorers, raw, samples, out = self._prepared
+            scorers, add_up, raw, samples, out = self._prepared
         elif not isinstance(batch.rows, np.ndarray):
             return self._on_device(batch, eta, learning)
         else:
-            scorers, raw, samples, out = prepared = self._prepare(batch)
+            scorers, add_up, raw, samples, out = prepared = self._prepare(batch)
             if batch.refilled:
                 self._batch, self._prepared = batch, prepared
         for scorer in scorers:
             scorer()
-        if not _add_up(raw, self._scales, eta, out, learning):
+        if not add_up(eta, learning):
             for (source, _), values in zip(self._terms, raw, strict=True):
                 source.require_finite(values)
         if learning:
@@ -103,7 +104,11 @@ class Payment:
         raw = np.zeros((len(self._terms), count), np.float32)
         pairs = [(source, values) for (source, _), values in zip(self._terms, raw, strict=True) if count]
         samples = [(source.paid, _sample(values)) for source, values in pairs if source.paid is not None]
-        return [source.scorer(batch, values) for source, values in pairs], raw, samples, np.empty(count, np.float32)
+        scorers, out = [source.scorer(batch, values) for source, values in pairs], np.empty(count, np.float32)
+        add_up: Callable[..., bool] = partial(_add_up, raw, self._scales, out)
+        if batch.refilled:
+            scorers, add_up = [*map(ready, scorers)], ready(add_up, 1.0, True)
+        return scorers, add_up, raw, samples, out
 
     def _on_device(self, batch: Transitions, eta: float, learning: bool) -> torch.Tensor:
         out = batch.rows.new_zeros(len(batch), dtype=torch.float32)

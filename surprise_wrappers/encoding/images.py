@@ -7,7 +7,7 @@ import torch
 from gymnasium import spaces
 from torch.nn import functional
 
-from surprise_wrappers.support.arrays import Array, DeviceCopies, to_host
+from surprise_wrappers.support.arrays import Array
 from surprise_wrappers.support.torch_mode import own_mode
 
 FEATURES = 64
@@ -35,7 +35,7 @@ class ImageEncoder:
     def __init__(self, shape: tuple[int, ...], axis: int) -> None:
         height, width = shape[axis : axis + 2]
         self._shape = (math.prod(shape[:axis]), height, width, math.prod(shape[axis + 2 :]))
-        self._copies = DeviceCopies()
+        self._on: dict[torch.device, list[torch.Tensor]] = {}
         self._stride = (math.ceil(height / GRID), math.ceil(width / GRID))
         self._padding = (0, -width % self._stride[1], 0, -height % self._stride[0])
         rows, columns = (math.ceil(side / step / 2) for side, step in zip((height, width), self._stride, strict=True))
@@ -48,20 +48,25 @@ class ImageEncoder:
         first, second = signs(CHANNELS, self._shape[0] * self._shape[3], *self._stride), signs(CHANNELS, CHANNELS, 3, 3)
         self._weights = first, second, signs(CHANNELS * rows * columns, FEATURES)
 
+    def __getstate__(self) -> dict[str, object]:
+        return {**vars(self), "_on": {}}
+
     def __call__(self, frames: Array) -> Array:
         """(n, pixels) -> (n, FEATURES), where the frames are."""
         on_host = isinstance(frames, np.ndarray)
         x = torch.from_numpy(np.require(frames, requirements=["C", "W"])) if on_host else frames
         with own_mode(x.device):
             # Slices keep the float copy of a wide batch small.
-            parts = [self._encode(part) for part in x.split(512 if x.is_cuda else 64)]
-            features = parts[0] if len(parts) == 1 else torch.cat(parts)
-        return to_host(features) if on_host else features
+            most = 512 if x.is_cuda else 64
+            features = self._encode(x) if x.shape[0] <= most else torch.cat([*map(self._encode, x.split(most))])
+        return features.numpy() if on_host else features
 
     def _encode(self, x: torch.Tensor) -> torch.Tensor:
         # On CUDA a float32 convolution is rounded to TF32.
-        dtype = torch.float64 if x.is_cuda else torch.float32
-        first, second, projection = (self._copies(weights, x.device).to(dtype) for weights in self._weights)
+        dtype, device = torch.float64 if x.is_cuda else torch.float32, x.device
+        if device not in self._on:
+            self._on[device] = [torch.tensor(weights, dtype=dtype, device=device) for weights in self._weights]
+        first, second, projection = self._on[device]
         x = x.reshape(-1, *self._shape).permute(0, 1, 4, 2, 3).flatten(1, 2).to(dtype)
         if any(self._padding):
             x = functional.pad(x, self._padding)

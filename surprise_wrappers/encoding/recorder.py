@@ -10,7 +10,7 @@ import numpy as np
 from surprise_wrappers.encoding.rows import MISFITS, RowEncoder, is_sound
 from surprise_wrappers.encoding.spaces import batched
 from surprise_wrappers.encoding.transitions import Step, Transitions, blank_outcomes, map_arrays
-from surprise_wrappers.support.compiled import compiled, compiled_in_place
+from surprise_wrappers.support.compiled import compiled, compiled_in_place, ready
 
 
 def _misfit(error: Exception) -> ValueError:
@@ -90,6 +90,7 @@ class Recorder:
         self._write_next_obs, self._write_one_obs = map(encoder.obs.writer, (self._next_obs, self._one_obs))
         fixed = self._inputs, self._next_obs, self._batch.rewards, encoder.classes, self._batch.rows
         self._close_rows = partial(_close_rows, *fixed)
+        self._close_plain_rows = ready(partial(self._close_rows, self._next_obs))
         self._one_action = np.zeros_like(self._actions[:1])
         self._write_one_action = encoder.action.writer(self._one_action)
         # Takes a batch of actions. Call it before the step, in which the env may change them.
@@ -146,7 +147,7 @@ class Recorder:
             self._write_next_obs(obs)
         except MISFITS as error:
             raise _misfit(error) from error
-        if not self._close_rows(self._next_obs):
+        if not self._close_plain_rows():
             self._refuse(self._everyone)
         return self._step
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
-from operator import getitem
+from operator import getitem, setitem
 from typing import Any
 
 import numpy as np
@@ -40,7 +40,7 @@ class _Part:
     def writer(self, out: np.ndarray) -> Writer:
         """A function that fills ``out``, of shape (n, width), from a value of the whole space."""
         if self.entries is None and self.start is None and self.image is None:
-            write = partial(out.reshape(len(out), *self.shape).__setitem__, ...)
+            write = partial(setitem, out.reshape(len(out), *self.shape), ...)
         else:
             write = partial(self._convert, out)
         return (lambda value: write(reduce(getitem, self.path, value))) if self.path else write

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-SMALL = 1024  # bytes, up to which appending to a bytearray is quicker than writing to an array's slice
+SMALL = 8192  # bytes, up to which writing to a memoryview is quicker than writing to an array's slice
 
 
 class Staging:
@@ -10,41 +10,38 @@ class Staging:
 
     def __init__(self, usual_size: int, width: int, dtype: np.dtype) -> None:
         self._usual_size = usual_size
-        self._block = np.empty((0, width), dtype)
-        self._count = 0
-        self._latest = bytearray()  # rows that follow the block's
+        self._use(np.empty((0, width), dtype))
+        self._filled = 0  # bytes
+
+    def _use(self, block: np.ndarray) -> None:
+        self._block, self._room = block, block.nbytes
+        self._bytes = block.reshape(-1).view(np.uint8).data
 
     @property
     def rows(self) -> np.ndarray:
         """A view, which the first ``add`` after ``clear`` may overwrite."""
-        self._gather()
-        return self._block[: self._count]
+        return self._block[: self._filled // (self._block.shape[1] * self._block.itemsize)]
 
     def add(self, rows: np.ndarray) -> None:
         """Copy in rows of the block's dtype."""
-        if rows.nbytes <= SMALL:
-            self._latest += rows.tobytes()
+        size, start = rows.nbytes, self._filled
+        if (end := start + size) > self._room:
+            held = self.rows
+            self._use(np.empty((max(len(held) + len(rows), self._usual_size), held.shape[1]), held.dtype))
+            self._block[: len(held)] = held
+        if size <= SMALL:
+            self._bytes[start:end] = rows.tobytes()
         else:
-            self._gather()
-            self._write(rows)
-
-    def _gather(self) -> None:
-        if self._latest:
-            self._write(np.frombuffer(self._latest, self._block.dtype).reshape(-1, self._block.shape[1]))
-            self._latest = bytearray()
-
-    def _write(self, rows: np.ndarray) -> None:
-        start, end = self._count, self._count + len(rows)
-        if end > len(self._block):
-            block = np.empty((max(end, self._usual_size), rows.shape[1]), self._block.dtype)
-            block[:start] = self._block[:start]
-            self._block = block
-        self._block[start:end] = rows
-        self._count = end
+            self._block[len(self.rows) :][: len(rows)] = rows
+        self._filled = end
 
     def clear(self) -> None:
-        self._count, self._latest = 0, bytearray()
+        self._filled = 0
 
-    def __getstate__(self) -> dict[str, object]:
-        rows = self.rows
-        return {**vars(self), "_block": rows}
+    def __getstate__(self) -> tuple[int, np.ndarray]:
+        return self._usual_size, self.rows
+
+    def __setstate__(self, state: tuple[int, np.ndarray]) -> None:
+        self._usual_size, rows = state
+        self._use(rows.copy())
+        self._filled = rows.nbytes

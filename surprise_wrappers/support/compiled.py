@@ -1,12 +1,13 @@
 """How the loops that run on every step are compiled."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numba
 import numpy as np
 
-from surprise_wrappers.internals import NO_REFERENCE_COUNTS
+from surprise_wrappers.internals import NO_REFERENCE_COUNTS, bind
 
 # Reordering lets loops use vector registers. Infinities and NaN keep their meaning.
 _OPTIONS: Any = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
@@ -22,6 +23,16 @@ def compiled(function: Callable[..., Any], **options: Any) -> Any:
 def compiled_in_place(function: Callable[..., Any]) -> Any:
     """For code that makes no array. Counting references to its tables would cost more than its arithmetic."""
     return compiled(function, **NO_REFERENCE_COUNTS)
+
+
+def ready(call: Callable[..., Any], *later: Any) -> Callable[..., Any]:
+    """For a call that is made many times. A compiled function's partial gets quicker, and any other stays as it is.
+
+    ``later`` are numbers of the types that the remaining arguments will have.
+    """
+    if isinstance(call, partial) and numba.extending.is_jitted(call.func):
+        return bind(call.func, *call.args, later=later)
+    return call
 
 
 def elementwise(formula: Callable[..., Any]) -> Any:
