@@ -50,7 +50,7 @@ class SalientEvent(Bonus):
         repertoire, layout = self.repertoire, batch.layout
         for row, events in zip(batch.rows.astype(int).tolist(), _events(batch), strict=True):
             obs, action = row[: layout.obs_width], 0
-            after = tuple(map(int.__add__, obs, row[layout.change_start :]))
+            after = tuple(map(int.__add__, obs, row[layout.change_start :], strict=True))
             for classes, index in zip(self._action_classes, row[layout.obs_width :], strict=False):
                 if not 0 <= index < classes:
                     raise ValueError(f"An action's entry is {index}, which is outside the env's action space.")

@@ -33,7 +33,7 @@ class Scale(NamedTuple):
     clipped_mean: float
 
     @classmethod
-    def of(cls, raw: np.ndarray, settings: Settings, smallest_deviation: float) -> "Scale":
+    def of(cls, raw: np.ndarray, settings: Settings, smallest_deviation: float) -> Scale:
         raw = raw.astype(float)
         mean, deviation = float(raw.mean()), max(float(raw.std()), smallest_deviation)
         if settings.scaling == "paper":

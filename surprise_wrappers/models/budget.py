@@ -24,7 +24,7 @@ class Budget(NamedTuple):
     buffer_size: int
 
     @classmethod
-    def of(cls, settings: Settings, layout: Layout, num_envs: int, layers: Sizes, lag: int) -> "Budget":
+    def of(cls, settings: Settings, layout: Layout, num_envs: int, layers: Sizes, lag: int) -> Budget:
         """``layers`` are those of all the networks, and ``lag`` is how many older weights are kept."""
         cap, usual_freq = memory_cap(settings, num_envs), max(TRAIN_FREQ, STEPS_BETWEEN_FITS * num_envs)
         # Many envs make fits rarer. Larger batches then keep the number of samples for each transition.

@@ -21,7 +21,7 @@ class Minibatch(NamedTuple):
     weights: torch.Tensor | None = None  # importance weights, with a mean of 1
 
     @classmethod
-    def on(cls, device: torch.device, rows: np.ndarray, weights: np.ndarray | None = None) -> "Minibatch":
+    def on(cls, device: torch.device, rows: np.ndarray, weights: np.ndarray | None = None) -> Minibatch:
         return cls(to_device(rows, device), None if weights is None else to_device(weights, device))
 
     def mean(self, values: torch.Tensor) -> torch.Tensor:

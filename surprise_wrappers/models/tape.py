@@ -25,17 +25,17 @@ def _padded(block: np.ndarray) -> np.ndarray:
 class Symbol:
     """Stands for ``size`` columns of a batch. Working with it adds instructions to its tape."""
 
-    tape: "Tape"
+    tape: Tape
     start: int
     size: int
 
-    def __getitem__(self, key: tuple[slice, slice]) -> "Symbol":
+    def __getitem__(self, key: tuple[slice, slice]) -> Symbol:
         columns = range(self.size)[key[1]]
         return Symbol(self.tape, self.start + columns.start, len(columns))
 
     def apply(
-        self, operation: int, other: Any = 0, size: int = 0, count: int = 0, result: "Symbol | None" = None
-    ) -> "Symbol":
+        self, operation: int, other: Any = 0, size: int = 0, count: int = 0, result: Symbol | None = None
+    ) -> Symbol:
         tape, size = self.tape, size or self.size
         if operation == kernel.PRODUCT:
             operand = sum(map(len, tape.matrices))
@@ -51,22 +51,22 @@ class Symbol:
     __mul__ = partialmethod(apply, kernel.MULTIPLY)
     __truediv__ = partialmethod(apply, kernel.DIVIDE)
 
-    def clip(self, low: float, high: float) -> "Symbol":
+    def clip(self, low: float, high: float) -> Symbol:
         return self.apply(kernel.CLIP, self.tape.allot(2, [low, high]))
 
-    def dot(self, matrix: np.ndarray) -> "Symbol":
+    def dot(self, matrix: np.ndarray) -> Symbol:
         return self.apply(kernel.PRODUCT, matrix, size=matrix.size // self.size, count=self.size)
 
-    def mean(self, axis: int) -> "Symbol":
+    def mean(self, axis: int) -> Symbol:
         return self.dot(np.full(self.size, 1 / self.size, np.float32))
 
-    def join(self, other: "Symbol") -> "Symbol":
+    def join(self, other: Symbol) -> Symbol:
         both = self.tape.allot(self.size + other.size)
         self.apply(kernel.ADD, result=both[:, : self.size])
         other.apply(kernel.ADD, result=both[:, self.size :])
         return both
 
-    def one_hot(self, first: int, classes: np.ndarray) -> "Symbol":
+    def one_hot(self, first: int, classes: np.ndarray) -> Symbol:
         indices = self[:, first:]
         indices.apply(kernel.EQUAL, classes, result=indices)
         return self

@@ -26,7 +26,7 @@ class Units(NamedTuple):
         return ops.float32(ops.bound(rows, self.limit))
 
     @classmethod
-    def of(cls, layout: Layout, centre: np.ndarray, scale: np.ndarray, dtype: type | np.dtype, limit: float) -> "Units":
+    def of(cls, layout: Layout, centre: np.ndarray, scale: np.ndarray, dtype: type | np.dtype, limit: float) -> Units:
         # Where an entry has never moved, any move at all is at the limit, whatever its units.
         inverse_scale = np.where(layout.is_real(), 1 / np.maximum(scale, TINY), CLASS_UNIT)
         return cls(centre.astype(dtype)[None], inverse_scale.astype(dtype)[None], limit)
