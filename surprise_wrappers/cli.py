@@ -24,7 +24,7 @@ def key_and_value(text: str) -> tuple[str, object]:
     key, value = text.split(":", 1)
     try:
         return key, ast.literal_eval(value)
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return key, value
 
 

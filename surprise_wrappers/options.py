@@ -3,7 +3,7 @@
 import inspect
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypedDict, TypeVar, get_args, get_type_hints
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypedDict, get_args, get_type_hints
 
 import psutil
 import torch
@@ -23,8 +23,7 @@ from surprise_wrappers.support.parsing import (
 
 Schedule = Callable[[int], float]
 SuccessTest = Callable[[float, bool, dict[str, Any]], bool]
-Part = Literal["surprisal", "novelty", "frontier", "reward_scale", "fade"]
-Documented = TypeVar("Documented", bound=type)
+Part = Literal["novelty", "surprisal", "frontier", "action_surprisal", "reward_scale", "fade"]
 
 
 def checked_eta(eta: Any) -> float | Schedule:
@@ -77,14 +76,15 @@ class Options(TypedDict, total=False):
         'A name such as `"surprisal"`, a mapping of bonuses to shares, a `Bonus` or its class, or `"module:Name"`.')]
     eta: Annotated[float | Schedule, PlainValidator(checked_eta), _about(0.03,
         'The bonus\'s standard deviation beside rewards of about 1, or a function of the transitions seen that gives '
-        'it. `"auto"` multiplies it by its adaptive weight.')]
+        'it. `"auto"` multiplies it by its adaptive weight, and gives its two terms a quarter and a sixth of that.')]
     extrinsic_weight: Annotated[Real, _about(1.0,
         "Multiplies the task's reward. 0 gives pure exploration.")]
     success: Annotated[str | SuccessTest | None, PlainValidator(_key_or_function), _about(None,
         "What marks a step as a success: a key of the info, or a function `(reward, terminated, info) -> bool`. By "
         'default it is `"is_success"` or `"success"` if the env gives one, and is otherwise judged from the reward.')]
     without: Annotated[Sequence[Part] | Part, PlainValidator(_parts), _about((),
-        'Parts of `"auto"` to leave out: `"surprisal"`, `"novelty"`, `"frontier"`, `"reward_scale"`, `"fade"`.')]
+        'Parts of `"auto"` to leave out: `"novelty"`, `"frontier"`, `"action_surprisal"`, `"reward_scale"`, `"fade"`, '
+        'and `"surprisal"`, which is the dynamics model and its say in what counts as new.')]
     lag: Annotated[Count, _about(1,
         "For learning progress: how many fits back the older model is, up to 1,000.", le=1000)]
     clip: Annotated[Positive, _about(5.0,
@@ -187,7 +187,7 @@ class Settings(CheckedOptions, frozen=True):
         return getattr(self, option) != Settings.model_fields[option].default
 
 
-def takes_options(cls: Documented) -> Documented:
+def takes_options[Documented: type](cls: Documented) -> Documented:
     """Spell out a constructor's ``**options`` in its signature and its class's docstring, for ``help``."""
     constructor, kinds = vars(cls)["__init__"], get_type_hints(Options)
     signature = inspect.signature(constructor)

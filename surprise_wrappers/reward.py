@@ -161,6 +161,7 @@ class IntrinsicReward(BonusState):
             reset(ended)
 
     def _pay_on_device(self, batch: Transitions, valid: Array) -> torch.Tensor:
+        batch.valid = valid
         successes = read_successes(self._success_option, batch.infos, (batch.rewards, batch.terminated, batch.dones))
         paid = self._payment.values(batch, self._present_eta(), not self.frozen)
         for hook in self._step_hooks[not self.frozen]:

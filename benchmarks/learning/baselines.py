@@ -17,7 +17,7 @@ WEIGHTS = 0.001, 0.01, 0.1
 # Each arm's tasks. After a colon comes another agent or a habit.
 ARMS = {
     "none": ["suite", "set-aside"],
-    "auto": ["suite"],
+    "auto": ["suite", "set-aside"],
     **{peer: ["suite"] for peer in PEERS},
     **{bonus: ["small"] for bonus in OTHERS},
     **{f"{bonus}:{agent}": ["small"] for agent in suite.AGENTS[1:] for bonus in ("none", "auto")},
@@ -25,19 +25,23 @@ ARMS = {
 }
 
 
+def read(path):
+    return pd.read_csv(path) if path.exists() else pd.DataFrame(columns=["task"])
+
+
 def complete(arm, path, tasks, **settings):
     """Add the missing tasks to a table, a family at a time, and return it."""
-    table = pd.read_csv(path) if path.exists() else pd.DataFrame(columns=["task"])
-    missing = [task for task in tasks if task.name not in set(table["task"])]
-    for _, family in groupby(missing, lambda task: task.family):
-        result = bench(tasks=[task.env for task in family], out=RUNS / path.stem, device="cpu", **settings)
+    missing = [task for task in tasks if task.name not in set(read(path)["task"])]
+    for _, members in groupby(missing, lambda task: task.family):
+        family = list(members)
+        out = RUNS / path.stem / family[0].name
+        result = bench(tasks=[task.env for task in family], out=out, device="cpu", **settings)
         if result.failures or result.skipped:
-            raise SystemExit(f"{arm} has failed or skipped runs. See {RUNS / path.stem / 'report.html'}")
+            raise SystemExit(f"{arm} has failed or skipped runs. See {out / 'report.html'}")
         rows = result.runs.drop(columns="run").assign(arm=arm)
-        table = pd.concat([table, rows]) if len(table) else rows
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_csv(table, path)
-    return table
+        write_csv(pd.concat([read(path), rows]) if path.exists() else rows, path)
+    return read(path)
 
 
 def peer_settings(peer, beta):

@@ -2,11 +2,16 @@
 
 from collections.abc import Collection
 
-from surprise_wrappers.bonuses.adaptive_weight import AdaptiveWeight
+from surprise_wrappers.bonuses.action_surprisal import ActionSurprisal
+from surprise_wrappers.bonuses.adaptive_weight import AdaptiveWeight, EarlyFade
 from surprise_wrappers.bonuses.handover import Handover
+from surprise_wrappers.bonuses.mix import Sum
+from surprise_wrappers.bonuses.novelty import Novelty
 
 
 def auto(without: Collection[str] = ()) -> AdaptiveWeight:
-    shares = {"surprisal": 0.5 * ("surprisal" not in without), "novelty": 1.0 * ("novelty" not in without)}
-    mix = Handover(shares, frontier_share=1.0 * ("frontier" not in without))
-    return AdaptiveWeight(mix, reward_scale="reward_scale" not in without, fade="fade" not in without)
+    novelty, fade = Novelty(use_model="surprisal" not in without), "fade" not in without
+    states = Handover({novelty: 1.0 * ("novelty" not in without)}, frontier_share=1.0 * ("frontier" not in without))
+    actions = EarlyFade(ActionSurprisal(), fade)
+    both = Sum({states: 1 / 4, actions: 1 / 6 * ("action_surprisal" not in without)})
+    return AdaptiveWeight(both, cost_factor=400, reward_scale="reward_scale" not in without, fade=fade)

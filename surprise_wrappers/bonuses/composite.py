@@ -70,7 +70,7 @@ class Composite(Bonus):
         self.refresh()
 
     def figures(self) -> dict[str, float]:
-        """With several parts, each one's figures start with its name."""
+        """With several parts, each plain bonus's figures start with its name."""
         return self._gather("figures")
 
     def sources(self) -> dict[str, Any]:
@@ -78,11 +78,12 @@ class Composite(Bonus):
         return self._gather("sources")
 
     def _gather(self, method: str) -> dict[str, Any]:
-        return {
-            key if len(self.parts) == 1 else f"{name}_{key}": value
-            for name, part in self.parts.items()
-            for key, value in getattr(part, method)().items()
-        }
+        gathered: dict[str, Any] = {}
+        for name, part in self.parts.items():
+            named = len(self.parts) == 1 or len(part.sources()) > 1
+            for key, value in getattr(part, method)().items():
+                gathered[key if named and key not in gathered else f"{name}_{key}"] = value
+        return gathered
 
     def unused_options(self) -> set[str]:
         return set.intersection(*(part.unused_options() for part in self.parts.values()))

@@ -27,10 +27,10 @@ def is_new(keys: np.ndarray, key: int) -> bool:
 
 
 @compiled_in_place
-def _append(lists: np.ndarray, lengths: np.ndarray, envs: np.ndarray, keys: np.ndarray, longest: int) -> int:
+def _append(lists: np.ndarray, lengths: np.ndarray, envs: np.ndarray, keys: Any, new: Any, longest: int) -> int:
     for row in range(len(envs)):
         env = envs[row]
-        if is_new(lists[env, : lengths[env]], keys[row]):
+        if new[row]:
             lists[env, lengths[env]] = keys[row]
             lengths[env] = (lengths[env] + 1) % MOST_CELLS
             longest = max(longest, lengths[env])
@@ -57,13 +57,14 @@ class EpisodeVisits(Stateful):
         held = torch.arange(self._longest, device=keys.device) < self.lengths[envs, None]
         return ~((self.lists[envs, : self._longest] == keys[:, None]) & held).any(1)
 
-    def add(self, envs: Array, keys: Array) -> None:
+    def add(self, envs: Array, keys: Array, new: Array) -> None:
+        """Note the keys that are ``new``."""
         if self._longest == self._room or type(keys) is not type(self.lists):
             self._make_room(keys)
         if type(keys) is np.ndarray:
-            self._longest = _append(self.lists, self.lengths, envs, keys, self._longest)
+            self._longest = _append(self.lists, self.lengths, envs, keys, new, self._longest)
         else:
-            new, lengths = self.are_new(envs, keys), self.lengths[envs]
+            lengths = self.lengths[envs]
             self.lists[envs, lengths], self.lengths[envs] = keys, (lengths + new) % MOST_CELLS
             self._longest = min(self._longest + 1, MOST_CELLS - 1)
 

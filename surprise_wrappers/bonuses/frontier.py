@@ -8,6 +8,7 @@ import numpy as np
 
 from surprise_wrappers.bonuses.base import ArrayBonus
 from surprise_wrappers.bonuses.extent import Extent, typical_steps
+from surprise_wrappers.bonuses.starts import Starts
 from surprise_wrappers.encoding.transitions import Transitions
 from surprise_wrappers.models.history import History
 from surprise_wrappers.models.units import HUGE
@@ -47,14 +48,16 @@ class Frontier(ArrayBonus):
     """
 
     rescored = True
-    saved = "extent", "crossings", "centre", "weights", "span"
+    saved = "extent", "starts", "crossings", "centre", "weights", "span"
 
     def setup(self) -> None:
         width = self.context.layout.obs_width
         self.extent, self._copies = Extent(width), DeviceCopies()
+        self.starts = Starts(width, self.context.num_envs)
+        self._first_steps: Any = None  # of the step under way
         self.crossings = np.zeros((2, width))  # of lines one step inside the low and the high edges
         self.centre, self.weights = np.zeros(width), np.zeros(width)
-        self.span = 0.0  # the longest range in steps, times the root of the greater weight of its edges
+        self.span = 0.0  # the most moves that an entry ranges beyond its resets, times the root of an edge's weight
 
     def score(self, batch: Transitions) -> Array:
         rows = batch.rows
@@ -66,6 +69,16 @@ class Frontier(ArrayBonus):
 
     def scorer(self, batch: Transitions, out: np.ndarray) -> Callable[[], Any]:
         return partial(_sum_terms, batch.rows, self.centre, self.weights, out)
+
+    def follow(self, batch: Transitions) -> None:
+        self._first_steps = self.starts.first_steps(batch) if self.starts.any_starting else None
+
+    def learn(self, batch: Transitions) -> None:
+        if self._first_steps:
+            self.starts.waiting.append(self._first_steps)
+
+    def reset(self, ended: Array) -> None:
+        self.starts.reset(ended)
 
     def fit(self, history: History) -> None:
         extent, layout, (step, moved) = self.extent, history.layout, typical_steps(history)
@@ -80,11 +93,7 @@ class Frontier(ArrayBonus):
         # An entry that each reset scatters further than an episode can carry it is not the agent's doing.
         within_reach = length <= 2 * self.context.success.longest * extent.largest_move
         travelled = moved & layout.is_real()[: layout.obs_width] & within_reach
-        self.centre, self.weights = (
-            extent.low + length * edge_weights[0] / edge_weights.sum(0),
-            travelled * edge_weights.sum(0) / step**2,
-        )
-        self.span, self._copies = (
-            float((travelled * length / step * np.sqrt(edge_weights.max(0))).max()),
-            DeviceCopies(),
-        )
+        self.centre = extent.low + length * edge_weights[0] / edge_weights.sum(0)
+        self.weights, self._copies = travelled * edge_weights.sum(0) / step**2, DeviceCopies()
+        moves_across = (length - self.starts.spread()).clip(0) / step * np.sqrt(extent.moves / history.moments.count)
+        self.span = float((travelled * moves_across * np.sqrt(edge_weights.max(0))).max())

@@ -1,5 +1,6 @@
 """A mix in which the frontier takes over as the world turns out to be wide."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,7 +13,7 @@ WIDE = 200.0  # the frontier's span, in steps, at which it has half the say
 class Handover(Mix):
     """The frontier's share is multiplied by ``1 / (1 + (200 / span) ** 4)``, and the others' by 1 less that.
 
-    Where the agent can travel far, a bonus for surprise would only teach it to tumble.
+    Where the agent can travel far, every step would be new, and novelty would not say where to go.
     """
 
     def __init__(self, shares: Mapping[Any, float], frontier_share: float = 1) -> None:
@@ -23,6 +24,10 @@ class Handover(Mix):
         if self.context.settings.scaling == "paper":
             raise ValueError("scaling='paper' does not go with the default bonus. Change one of them.")
         super().setup()
+
+    def divisor(self, shares: dict[str, float]) -> float:
+        """A part that is still waiting for its scale does not leave its say to the others."""
+        return math.hypot(*shares.values())
 
     def present_shares(self) -> dict[str, float]:
         *others, (frontier, share) = self.shares.items()

@@ -24,7 +24,8 @@ class Mix(Composite):
         self.shares: dict[str, float] = {}
         for choice, share in shares.items() if isinstance(shares, Mapping) else shares:
             part = as_part(choice)
-            kind = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", part.describe().partition("(")[0]).lower()
+            named, *others = part.sources().values()
+            kind = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", (part if others else named).describe().partition("(")[0]).lower()
             name = kind if kind not in parts else f"{kind}_{len(parts)}"
             parts[name], self.shares[name] = part, non_negative(share, f"The share of {part.describe()}")
         if not parts:
@@ -35,10 +36,14 @@ class Mix(Composite):
         """A subclass can let the shares follow the parts' state. It is asked after each fit."""
         return self.shares
 
+    def divisor(self, shares: dict[str, float]) -> float:
+        return math.hypot(*(share for name, share in shares.items() if self.parts[name].active))
+
     def refresh(self) -> None:
         shares = self.present_shares()
-        length = math.hypot(*(share for name, share in shares.items() if self.parts[name].active))
-        self.active, self._weights = length > 0, {name: share / (length or 1) for name, share in shares.items()}
+        divisor = self.divisor(shares) or 1
+        self._weights = {name: share / divisor for name, share in shares.items()}
+        self.active = any(share and self.parts[name].active for name, share in shares.items())
 
     def terms(self) -> list[Term]:
         # A part that is not active may be waiting for the values that will set its scale, so it is scored too.
@@ -48,3 +53,10 @@ class Mix(Composite):
             if weight > NEGLIGIBLE * self.active
             for source, factor in self.parts[name].terms()
         ]
+
+
+class Sum(Mix):
+    """A mix whose shares multiply the parts as they are."""
+
+    def divisor(self, shares: dict[str, float]) -> float:
+        return 1.0

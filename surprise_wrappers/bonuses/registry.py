@@ -20,6 +20,7 @@ BONUSES = {
     "learning_progress": "learning_progress:LearningProgress",
     "novelty": "novelty:Novelty",
     "frontier": "frontier:Frontier",
+    "action_surprisal": "action_surprisal:ActionSurprisal",
     "prediction_error": "prediction_error:PredictionError",
     "random": "random:RandomSurprisal",
     "rnd": "rnd:RND",

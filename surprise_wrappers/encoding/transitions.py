@@ -91,6 +91,7 @@ class Transitions:
     raw_obs: Any = None  # as the env gave them, with a first axis of n, if the bonus sets uses_raw_obs
     raw_next_obs: Any = None
     infos: Any = None  # of all envs: a sequence of dicts, or a Gymnasium vector env's dict of arrays
+    valid: Array = None  # (n,), for tensors on a GPU, where an env that made no transition keeps its row
     refilled: bool = False  # whether the next step comes in these same arrays
 
     def __len__(self) -> int:
@@ -108,17 +109,17 @@ class Transitions:
     def next_obs(self) -> Array:
         return self.obs + self.rows[:, self.layout.change_start :]
 
-    def take(self, indices: Array) -> "Transitions":
+    def take(self, indices: Array) -> Transitions:
         """A copy of these rows."""
         flat = self.rows, self.rewards, self.terminated, self.dones, self.env_indices
         batch = Transitions(self.layout, *(None if each is None else each[indices] for each in flat))  # type: ignore[arg-type]
-        batch.infos = self.infos
+        batch.infos, batch.valid = self.infos, None if self.valid is None else self.valid[indices]
         if self.raw_next_obs is not None:
             raw = self.raw_obs, self.raw_next_obs
             batch.raw_obs, batch.raw_next_obs = map_arrays(lambda each: each[indices], raw)
         return batch
 
-    def copy(self) -> "Transitions":
+    def copy(self) -> Transitions:
         return self.take(arange(len(self), self.rows))
 
     def info(self, row: int) -> dict[str, Any]:

@@ -26,7 +26,7 @@ def _specs(name: str) -> Iterator[ModuleSpec]:
     top, *rest = name.split(".")
     try:
         spec = importlib.util.find_spec(top)
-    except (ImportError, ValueError):
+    except ImportError, ValueError:
         return
     while spec is not None:
         yield spec

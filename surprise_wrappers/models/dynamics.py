@@ -61,11 +61,18 @@ class DynamicsModel(Stateful):
         if not self.ready:
             raise ValueError("The dynamics model has not been fitted yet. Set uses_model = True in the bonus.")
         if (name, lag) not in self._formulas:
-            layout = self.architecture.layout
-            units = Units.of(layout, self.centre, self.scale, layout.dtype, self.architecture.limit)
-            function = partial(self._measure, name, units, self.weights[min(lag, len(self.weights) - 1)], {})
+            function = partial(self._measure, name, self._units(), self.weights[min(lag, len(self.weights) - 1)], {})
             self._formulas[name, lag] = Formula(function, (), weight_count(self.sizes), self.device)
         return self._formulas[name, lag]
+
+    def standardise(self, rows: np.ndarray) -> np.ndarray:
+        """In the model's units."""
+        return self._units().standardise(NUMPY, rows)
+
+    def errors_by_entry(self, standardised: np.ndarray) -> np.ndarray:
+        """For each entry of the observation, the newest weights' mean squared error on these rows."""
+        likelihood, layers = Likelihood(self.architecture, NUMPY), split_layers(self.sizes, self.weights[0])
+        return likelihood.errors_by_entry(likelihood.predict(layers, standardised), standardised)
 
     def start(self, history: History, rng: np.random.Generator) -> None:
         """Take the history's units, and draw the first weights if there are none."""
@@ -98,6 +105,10 @@ class DynamicsModel(Stateful):
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_formulas": {}}
+
+    def _units(self) -> Units:
+        layout = self.architecture.layout
+        return Units.of(layout, self.centre, self.scale, layout.dtype, self.architecture.limit)
 
     def _measure(self, measure: str, units: Units, weights: np.ndarray, made: dict, ops: Ops, rows: Array) -> Array:
         """``made`` keeps what each library needs for the next call."""

@@ -1,7 +1,7 @@
 """What networks are given of a transition: real entries in standard units, and discrete ones one-hot."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -26,11 +26,11 @@ class OneHot:
         self._classes = np.array([[k for _, k in hot]], np.float32) * CLASS_UNIT
 
     @classmethod
-    def of_obs(cls, layout: Layout, reals: bool = True) -> "OneHot":
+    def of_obs(cls, layout: Layout, reals: bool = True) -> OneHot:
         return cls(range(layout.real_obs_width * reals), (layout.real_obs_width, layout.obs_classes))
 
     @classmethod
-    def of_inputs(cls, layout: Layout, obs: bool = True) -> "OneHot":
+    def of_inputs(cls, layout: Layout, obs: bool = True) -> OneHot:
         """The observation and the action, or the action alone."""
         actions = range(layout.obs_width, layout.change_start - len(layout.action_classes))
         fields = (layout.real_obs_width, layout.obs_classes * obs), (actions.stop, layout.action_classes)
@@ -55,16 +55,16 @@ class Features(Stateful):
         self._layout = layout
         self.obs_width, self.action_width = layout.one_hot_widths
         self.centre, self.scale = np.zeros(layout.width), np.ones(layout.width)
-        self._formulas: dict[str, Formula] = {}
+        self._use_units()
 
     def update(self, moments: Moments) -> None:
         self.centre, self.scale = moments.centre_and_scale()
         self.scale[self._layout.change_start :] = self.scale[: self._layout.obs_width]  # s' is then the sum of the two
-        self._formulas = {}
+        self._use_units()
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         super().load_state_dict(state)
-        self._formulas = {}
+        self._use_units()
 
     def obs(self, batch: Transitions) -> Array:
         return self._formula("obs")(batch.rows)
@@ -79,12 +79,31 @@ class Features(Stateful):
         """The observation and the action together, with the real entries of both first."""
         return self._formula("inputs")(batch.rows)
 
+    @cached_property
+    def _picks(self) -> dict[str, OneHot]:
+        """Not made before the layout is known to fit in ``max_memory``."""
+        layout = self._layout
+        return {
+            "obs": OneHot.of_obs(layout),
+            "actions": OneHot.of_inputs(layout, False),
+            "inputs": OneHot.of_inputs(layout),
+        }
+
+    def obs_and_actions(self, ops: Ops, rows: Array) -> tuple[Array, Array]:
+        """For use inside a formula. The changes are left alone, which halves the work."""
+        rows = self._input_units.standardise(ops, rows[:, : self._layout.change_start])
+        return self._picks["obs"](ops, rows), self._picks["actions"](ops, rows)
+
+    def _use_units(self) -> None:
+        self._units = units = Units.of(self._layout, self.centre, self.scale, self._layout.dtype, LIMIT)
+        inputs = np.s_[:, : self._layout.change_start]
+        self._input_units = Units(units.centre[inputs], units.inverse_scale[inputs], LIMIT)
+        self._formulas: dict[str, Formula] = {}
+
     def _formula(self, field: str) -> Formula:
         if field not in self._formulas:
-            layout = self._layout
-            pick = OneHot.of_obs(layout) if "obs" in field else OneHot.of_inputs(layout, obs=field == "inputs")
-            units = Units.of(layout, self.centre, self.scale, layout.dtype, LIMIT)
-            self._formulas[field] = Formula(partial(self._read, units, pick, field), (pick.width,))
+            pick = self._picks[field.removeprefix("next_")]
+            self._formulas[field] = Formula(partial(self._read, self._units, pick, field), (pick.width,))
         return self._formulas[field]
 
     def _read(self, units: Units, pick: OneHot, field: str, ops: Ops, rows: Array) -> Array:

@@ -44,6 +44,16 @@ class History:
         for start in range(0, len(ages), self.slice_rows):
             yield self.transitions(self.memory.take(ages[start : start + self.slice_rows]))
 
+    def latest(self, count: int) -> Transitions:
+        """Up to so many: the newest, or an even sample of ``recent`` if that holds over twice as many."""
+        rows = self.recent.rows
+        if len(rows) < min(count, len(self.memory)):
+            return self.transitions(self.memory.take(np.arange(len(self.memory))[-count:]))
+        # Steps of many envs come in turn, so the newest alone would show a single moment of their episodes.
+        return Transitions(
+            self.layout, rows[np.arange(count) * len(rows) // count] if len(rows) > 2 * count else rows[-count:]
+        )
+
     def transitions(self, stored_rows: np.ndarray) -> Transitions:
         return Transitions(self.layout, stored_rows + self.moments.origin)
 

@@ -133,6 +133,18 @@ class Likelihood:
             parts.append(ops.dot(error * error, self._minus_ones[: classes * entries]) * -1)
         return ops.sqrt(sum(parts[1:], parts[0]))
 
+    def errors_by_entry(self, prediction: Prediction, rows: np.ndarray) -> np.ndarray:
+        """The mean squared error (obs width,) of each entry, with discrete ones one-hot. For arrays alone."""
+        layout = self.architecture.layout
+        errors, classes = np.zeros(layout.obs_width), layout.obs_classes
+        if prediction.mean is not None:
+            errors[: self._reals] = np.square(self._error(prediction.mean, rows), dtype=float).mean(0)
+        if classes:
+            of_classes = np.square(np.hstack(self.probabilities(prediction)) - self._next_classes(rows)).mean(0)
+            entries = np.argsort(classes, kind="stable").repeat(sorted(classes))
+            errors[self._reals :] = np.bincount(entries, of_classes)
+        return errors
+
     def __call__(self, layers: Layers, rows: Array) -> Array:
         """The surprisal (n,) under these weights, which is what a fit lowers."""
         return self.surprisal(self.predict(layers, rows), rows)

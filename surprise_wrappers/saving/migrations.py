@@ -9,7 +9,7 @@ from surprise_wrappers.success.rate import MANY_DEATHS
 from surprise_wrappers.support.archive import Arrays, Header, require_finite
 from surprise_wrappers.support.state import checked, require
 
-_DEFAULT = "AdaptiveWeight(Handover(Frontier, Novelty, Surprisal))"
+_DEFAULT = "AdaptiveWeight(Sum(EarlyFade(ActionSurprisal), Handover(Frontier, Novelty)))"
 _VERSION_1_MODEL = {"networks": "shared", "target": "change", "fit": "adam", "scaling": "standard"}
 _SPACE = "observation space or obs_keys"
 
@@ -27,7 +27,9 @@ def state(header: Header, arrays: Arrays, new: dict[str, Any]) -> dict[str, Any]
     bonus = header["identity"]["bonus"]
     new |= {name: header[name] for name in ("rng", "transitions_seen", "fits")} | {"since_fit": len(arrays["waiting"])}
     _history(header, arrays, new["history"])
-    leaf = new["bonus"]["bonus"]["surprisal"] if bonus == "Auto" else new["bonus"]
+    leaf = (
+        {"own": {}} if bonus == "Auto" else new["bonus"]
+    )  # the default's scale was that of a part that it has no more
     if header["scale"]:
         low, high, centre, deviation = header["scale"]
         leaf["scale"] = [
@@ -80,7 +82,7 @@ def _networks(header: Header, arrays: Arrays, own: dict[str, Any], new: dict[str
 
 def _default(arrays: Arrays, new: dict[str, Any]) -> None:
     """Cells, visits, the frontier and their scales follow from what is set here and from the memory."""
-    parts = new["bonus"]["bonus"]
+    parts = new["bonus"]["bonus"]["handover"]
     width = len(parts["frontier"]["own"]["centre"])
     shapes = {
         "extent": (7, width),
@@ -96,10 +98,9 @@ def _default(arrays: Arrays, new: dict[str, Any]) -> None:
         require(arrays[f"auto_{name}"].shape == shape, f"auto_{name} does not have the shape {shape}")
     require(np.all(arrays["auto_tables"][0] < 2**19), "auto_tables names a place that does not exist")
     extent = dict(zip(["low", "high", "smallest_move", "largest_move", "moves"], arrays["auto_extent"], strict=False))
-    steps, successes, _, _, longest = arrays["auto_tally"][:5].tolist()
+    _, successes, _, _, longest = arrays["auto_tally"][:5].tolist()
     parts["frontier"]["own"] |= {"extent": extent, "crossings": arrays["auto_extent"][5:]}
     parts["novelty"]["own"]["cells"]["extent"] = extent
-    parts["novelty"]["paid"] = arrays["auto_recent"][: int(steps), 0]
     # The rate at which the weight is what it was. If those successes were not real, it soon falls.
     success = new["success"]
     success["episodes"]["recent_rate"] = success["episodes"]["lasting_rate"] = 1 - 0.5 ** (successes / 40)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from surprise_wrappers.encoding.transitions import OUTCOME, UNTOLD, blank_outcomes
+from surprise_wrappers.models.units import HUGE
 from surprise_wrappers.options import Settings
 from surprise_wrappers.success.rewards import RewardJudge
 from surprise_wrappers.support.arrays import to_host
@@ -57,9 +58,13 @@ def _survivals(outcomes: np.ndarray, episodes: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def _count_trials(outcomes: np.ndarray, successes: np.ndarray, longest_trial: int, episodes: np.ndarray) -> int:
-    """Each env keeps rates of its own. A common rate would be led by whichever episodes are the shortest."""
-    recent, lasting, trials = 1 - 0.5 ** (len(episodes) / RECENT), 1 - 0.5 ** (len(episodes) / LASTING), 0
+def _count_trials(outcomes: np.ndarray, successes: np.ndarray, longest_trial: int, episodes: np.ndarray) -> Any:
+    """Each env keeps rates of its own. A common rate would be led by whichever episodes are the shortest.
+
+    Returns how many trials ended, and how many of those had succeeded.
+    """
+    recent, lasting = 1 - 0.5 ** (len(episodes) / RECENT), 1 - 0.5 ** (len(episodes) / LASTING)
+    trials = succeeded = 0
     for t in range(len(outcomes)):
         for env in range(len(episodes)):
             episode = episodes[env]
@@ -68,24 +73,30 @@ def _count_trials(outcomes: np.ndarray, successes: np.ndarray, longest_trial: in
             if episode.trial_steps >= (1 if outcomes[t, env].done else longest_trial):
                 episode.recent_rate += recent * (episode.succeeded - episode.recent_rate)
                 episode.lasting_rate += lasting * (episode.succeeded - episode.lasting_rate)
+                trials, succeeded = trials + 1, succeeded + episode.succeeded
                 episode.trial_steps, episode.succeeded = 0, False
-                trials += 1
-    return trials
+    return trials, succeeded
 
 
 class SuccessRate(Stateful):
     """Collects every step's outcome, and judges them together at each fit."""
 
-    saved = "judge", "told", "trials", "longest", "longest_ended"
+    saved = "judge", "told", "trials", "longest", "longest_ended", "succeeded", "earned"
 
     def __init__(self, settings: Settings, num_envs: int) -> None:
         self._option, self._reward_weight = settings.success, settings.extrinsic_weight or 1.0
         self.judge = RewardJudge()
         self.told = False  # whether an info has ever said if a step succeeded
         self.trials = self.longest = self.longest_ended = 0  # a count, and two lengths of episodes
+        self.succeeded, self.earned = 0, 0.0  # the trials that have, and the rewards of all successful steps
         self.episodes = np.zeros(num_envs, EPISODE)
         self.recent = self.lasting = 0.0  # the rates, over all envs
         self._waiting = bytearray()  # (steps, num_envs) of OUTCOME
+
+    @property
+    def goal_return(self) -> float:
+        """What the successful steps of an episode that has any pay together, on average."""
+        return max(self.earned, 0.0) / max(self.succeeded + int(self.episodes["succeeded"].sum()), 1)
 
     def _average(self) -> None:
         self.recent, self.lasting = (float(self.episodes[field].mean()) for field in ("recent_rate", "lasting_rate"))
@@ -129,7 +140,9 @@ class SuccessRate(Stateful):
         if self.told or self._option is not None:
             successes = counted & (outcomes["success"] == 1)
         before, longest_trial = self.trials, max(LONG_EPISODE, 2 * self.longest_ended)
-        self.trials += _count_trials(outcomes, successes, longest_trial, self.episodes)
+        trials, succeeded = _count_trials(outcomes, successes, longest_trial, self.episodes)
+        self.trials, self.succeeded = self.trials + trials, self.succeeded + succeeded
+        self.earned += float((self._reward_weight * outcomes["reward"][successes]).clip(0, HUGE).sum())
         self._average()
         if isinstance(self._option, str) and not self.told and before < SILENT_EPISODES <= self.trials:
             warnings.warn(

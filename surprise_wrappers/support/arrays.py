@@ -1,5 +1,6 @@
 """Between NumPy arrays on the host and torch tensors on a device."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,12 @@ def arange(count: int, other: Array) -> Array:
 def join(parts: list[Array]) -> Array:
     """Side by side, along the last axis."""
     return torch.cat(parts, -1) if isinstance(parts[0], torch.Tensor) else np.concatenate(parts, -1)
+
+
+def stacked(parts: Sequence[Array]) -> Array:
+    """One after another, along the first axis, in the library of the last."""
+    alike = [beside(part, parts[-1]) for part in parts]
+    return torch.cat(alike) if isinstance(parts[-1], torch.Tensor) else np.concatenate(alike)
 
 
 class DeviceCopies:

@@ -58,7 +58,7 @@ class BonusWrapper:
         single = isinstance(infos, Mapping)
         try:
             bonuses = infos["intrinsic_reward"] if single else np.array([info["intrinsic_reward"] for info in infos])
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             raise ValueError(
                 "compute_reward needs each step's info to include its bonus. With HER, pass "
                 "replay_buffer_kwargs=dict(copy_info_dict=True). For the task's reward alone, "

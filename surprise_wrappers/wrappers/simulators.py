@@ -17,7 +17,7 @@ def is_sb3s_own(venv: VecEnv) -> bool:
 def wraps_each_env_in(venv: VecEnv, kind: type) -> bool:
     try:
         return bool(np.any(venv.env_is_wrapped(kind)))
-    except (AttributeError, NotImplementedError, TypeError):
+    except AttributeError, NotImplementedError, TypeError:
         return False
 
 

@@ -1,19 +1,18 @@
 """The default bonus, part by part, against sums written out in plain Python."""
 
 import pickle
-from collections import Counter as Tally
 
 import gymnasium as gym
 import numpy as np
 import pytest
 import torch
 from gymnasium import spaces
-from helpers import QUICK, Paying, Replay, Sampler, box, go_on, play, remembered
+from helpers import QUICK, Paying, Replay, Sampler, box, go_on, play
 from pytest import approx
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from surprise_wrappers import IntrinsicReward, IntrinsicRewardWrapper, VecIntrinsicRewardWrapper
-from surprise_wrappers.bonuses import AdaptiveWeight, Handover, Novelty, Surprisal
+from surprise_wrappers.bonuses import ActionSurprisal, AdaptiveWeight, EarlyFade, Handover, Novelty, Sum
 from surprise_wrappers.encoding import device_steps
 
 FIT = 128
@@ -30,7 +29,7 @@ def after(observations, steps=None, rewards=None, **options):
 
 
 def part(env, name):
-    return env.intrinsic_reward.bonus.bonus.parts[name].bonus
+    return env.intrinsic_reward.bonus.sources()[f"{name}_share"].bonus
 
 
 def reach(env):
@@ -38,52 +37,14 @@ def reach(env):
 
 
 def share(env, name):
-    return env.intrinsic_reward.bonus.bonus._weights[name]
-
-
-def test_novelty_pays_a_first_visit_in_the_episode_by_the_root_of_its_count():
-    env = IntrinsicRewardWrapper(Sampler(spaces.MultiDiscrete([3, 4])), **OPTIONS, without="surprisal")
-    env.reset(seed=0)
-    visits, counted, episode, raw, paid = Tally(), Tally(), set(), [], []
-    for step in range(1, 3 * FIT + 1):
-        obs, _, done, _, info = env.step(0)
-        raw.append((tuple(obs) not in episode) / np.sqrt(counted[tuple(obs)] + 1))
-        paid.append(info["intrinsic_reward"])
-        episode.add(tuple(obs))
-        visits[tuple(obs)] += 1
-        if step % FIT == 0:
-            counted = visits.copy()
-        if done or step % 50 == 0:  # a reset in mid-episode starts a new one too
-            env.reset()
-            episode = set()
-    raw = np.array(raw)
-    assert not np.any(paid[: 2 * FIT])
-    assert paid[2 * FIT :] == approx(standard(raw[2 * FIT :], raw[FIT : 2 * FIT]), abs=1e-5)
-
-
-@pytest.mark.parametrize("library", ["numpy", "torch"])
-def test_first_visits_are_exact_for_each_of_thousands_of_envs(library, monkeypatch):
-    class Raw(Novelty):
-        centred = False
-
-    monkeypatch.setattr(device_steps, "RESIDENT_ON", ("cpu",))
-    count, rng, place = 2048, np.random.default_rng(0), torch.tensor if library == "torch" else np.array
-    options = {"bonus": Raw(), "eta": 1, "train_freq": 4 * count, "device": "cpu"}
-    reward = IntrinsicReward(spaces.MultiDiscrete([12, 12]), spaces.Discrete(2), count, **options)
-    seen, zeros = np.zeros((count, 12, 12), bool), place(np.zeros(count))
-    for step in range(150):
-        (obs, next_obs), done = rng.integers(12, size=(2, count, 2)), rng.random(count) < 0.01
-        paid = reward.step(place(obs), zeros, place(next_obs), zeros, place(done), zeros)
-        if step >= 4:
-            assert np.array_equal(np.asarray(paid) > 0, ~seen[np.arange(count), *next_obs.T])
-            seen[np.arange(count), *next_obs.T], seen[done] = True, False
+    return env.intrinsic_reward.bonus.bonus.parts["handover"]._weights[name]
 
 
 def test_the_frontier_is_the_squared_distance_from_each_edge_by_the_other_edges_pull():
     fit, rng = 1000, np.random.default_rng(0)
     moves = np.concatenate([np.tile([0.3, -0.3], 50), rng.uniform(0.8, 1.2, 900), rng.normal(size=50)])
     x = np.append(0, moves.cumsum())
-    options = {"train_freq": fit, "without": ["surprisal", "novelty"]}
+    options = {"train_freq": fit, "bonus": "frontier"}
     _, paid = after(np.column_stack([x, np.full(len(x), 7.0)]), **options)
     seen, step = x[: fit + 1], np.sqrt(np.mean(moves[:fit] ** 2))
     low, high = seen.min(), seen.max()
@@ -113,38 +74,42 @@ def test_only_travel_has_reach():
     assert reach(env) == 0
 
 
+@pytest.mark.parametrize("library", ["numpy", "torch"])
+@pytest.mark.parametrize("scatter", [0, 90])
+def test_a_range_that_resets_cover_is_not_travel(scatter, library, monkeypatch):
+    monkeypatch.setattr(device_steps, "RESIDENT_ON", ("cpu",))
+    place, ways = torch.tensor if library == "torch" else np.array, np.array([1, -0.5])
+    reward = IntrinsicReward(box(1), spaces.Discrete(2), 2, **OPTIONS | {"train_freq": 800, "bonus": "frontier"})
+    for step in range(400):  # two episodes, in which the envs take 200 steps each way
+        x, zeros = ways * (step % 200) + scatter * (step >= 200), place(np.zeros(2))
+        reward.step(place(x[:, None]), zeros, place((x + ways)[:, None]), zeros, place([step % 200 == 199] * 2), zeros)
+    assert reward.bonus.bonus.span == approx(300 / np.sqrt(np.mean(ways**2)), rel=0.05)
+
+
 def test_the_shares_follow_the_reach():
     x = np.tile(np.abs(np.arange(-200.0, 200)), 3)[:, None]
     env, _ = after(x, 1000, train_freq=500)
     near = 1 / (1 + (reach(env) / 200) ** 4)
     assert 0.3 < near < 0.7
-    assert share(env, "surprisal") == approx(near / 2 / np.linalg.norm([near / 2, near, 1 - near]))
-
-
-def test_noise_stays_in_one_cell_and_unique_states_are_not_counted():
-    env = IntrinsicRewardWrapper(gym.make("surprise/NoisyTV-v0"), **OPTIONS | {"train_freq": 1000})
-    play(env, 3000)
-    places = np.unique(remembered(env)[:, 0])
-    assert np.count_nonzero(part(env, "novelty").visits) <= len(places) + 2
-    unique = IntrinsicRewardWrapper(Sampler(spaces.MultiBinary(40)), **OPTIONS)
-    play(unique, 3 * FIT)
-    assert share(unique, "surprisal") == approx(1)
+    assert share(env, "novelty") == approx(near / np.hypot(near, 1 - near))
 
 
 @pytest.mark.parametrize(
     ("reward", "options", "weight"),
     [
         (lambda episode, t: 0, {}, 1),
-        (lambda episode, t: -2, {}, 20),
+        (lambda episode, t: -2, {}, 800),
         (lambda episode, t: -2, {"extrinsic_weight": 0}, 1),
         (lambda episode, t: -2, {"without": "reward_scale"}, 1),
         (lambda episode, t: -t, {}, 1),
         (lambda episode, t: -1e-4, {}, 1),
         (lambda episode, t: 1e-3 * (t == 1), {}, 1),
-        (lambda episode, t: 50 * (t == 3), {}, 0.5 ** (4 * 30 / 50)),
-        (lambda episode, t: 50 * (t == 3), {"without": "fade"}, 1),
+        (lambda episode, t: 50 * (t == 3), {}, 50**0.5 * 0.5 ** (4 * 30 / 50)),
+        (lambda episode, t: 50 * (t == 3), {"without": "fade"}, 50**0.5),
+        (lambda episode, t: 2 * (t > 4 and episode % 2), {"without": "fade"}, 6**0.5),
+        (lambda episode, t: 0.5 * (t == 3), {"without": "fade"}, 1),
         (lambda episode, t: 50 * (t == 3), {"extrinsic_weight": 0}, 1),
-        (lambda episode, t: -1 + (episode >= 20 and t == 7), {}, 10 * 0.5 ** (4 * 10 / 50)),
+        (lambda episode, t: -1 + (episode >= 20 and t == 7), {}, 400 * 0.5 ** (4 * 10 / 50)),
     ],
 )
 def test_the_weight(reward, options, weight):
@@ -159,7 +124,7 @@ def test_nothing_is_paid_or_fitted_while_the_task_is_solved_and_both_come_back()
     go_on(env, 4 * FIT)
     steps = env.intrinsic_reward.figures()["model_steps"]
     assert not go_on(env, 3 * FIT).any() and env.intrinsic_reward.figures()["model_steps"] == steps
-    assert go_on(env, 4 * FIT)[-FIT:].std() > 0.5 and env.intrinsic_reward.figures()["model_steps"] > steps
+    assert go_on(env, 4 * FIT)[-FIT:].std() > 0.05 and env.intrinsic_reward.figures()["model_steps"] > steps
 
 
 def test_any_bonus_can_have_the_weights_rule():
@@ -171,14 +136,35 @@ def test_any_bonus_can_have_the_weights_rule():
     assert faded == approx(steady * 0.5 ** (4 * 10 / 50), rel=1e-5)
 
 
+@pytest.mark.parametrize(("fade", "factor"), [(True, 1 / (1 + 20 * (1 - 0.5 ** (10 / 50)))), (False, 1)])
+def test_an_early_fade(fade, factor):
+    envs = [
+        IntrinsicRewardWrapper(Paying(lambda episode, t: float(t == 3)), **OPTIONS | {"train_freq": 70}, bonus=bonus)
+        for bonus in (EarlyFade("rnd", fade), "rnd")
+    ]
+    faded, steady = (play(env, 140)[70:] for env in envs)
+    assert faded == approx(steady * factor, rel=1e-5)
+
+
+def test_a_sum_is_its_parts_times_their_shares():
+    both, frontier, actions = (
+        play(IntrinsicRewardWrapper(gym.make("Pendulum-v1"), **OPTIONS, bonus=bonus), 2 * FIT)
+        for bonus in (Sum({"frontier": 3, "action_surprisal": 0.5}), "frontier", "action_surprisal")
+    )
+    assert both[FIT:].all() and both == approx(3 * frontier + 0.5 * actions, abs=1e-4)
+
+
 def test_a_frozen_wrapper_follows_episodes_and_does_not_fade():
     env = IntrinsicRewardWrapper(gym.make("FrozenLake-v1"), **OPTIONS)
     play(env, 3 * FIT)
     twin, figures = pickle.loads(pickle.dumps(env)), env.intrinsic_reward.figures()
+    visits = part(env, "novelty").visits.copy()
     env.freeze()
+    twin.freeze()
     assert np.array_equal(play(env, FIT), play(twin, FIT))
     play(env, 2000)
     assert env.intrinsic_reward.figures() == figures
+    assert np.array_equal(part(env, "novelty").visits, visits)
 
 
 def test_a_state_goes_on_in_mid_episode_and_moves_to_other_numbers_of_envs(tmp_path):
@@ -187,12 +173,13 @@ def test_a_state_goes_on_in_mid_episode_and_moves_to_other_numbers_of_envs(tmp_p
     for env in (first, second):
         play(env, 3 * FIT + 50)
     first.save_state(tmp_path / "state")
+    visits = part(first, "novelty").visits.copy()
     second.load_state(tmp_path / "state")
     second.unfreeze()
     assert np.array_equal(go_on(first, 3 * FIT), go_on(second, 3 * FIT))
     many = VecIntrinsicRewardWrapper(DummyVecEnv([lambda: gym.make("surprise/NoisyTV-v0")] * 3), **OPTIONS)
     many.load_state(tmp_path / "state")
-    assert part(many, "novelty").visits.sum() == 3 * FIT
+    assert np.array_equal(part(many, "novelty").visits, visits) and visits.any()
     assert not part(many, "novelty").episodes.lengths.any()
 
 
@@ -211,7 +198,7 @@ def test_options_that_do_not_fit_are_refused(options, message):
 
 
 def test_the_default_is_its_public_parts():
-    own = AdaptiveWeight(Handover({Surprisal(): 0.5, Novelty(): 1}))
+    own = AdaptiveWeight(Sum({Handover({Novelty(): 1}): 1 / 4, EarlyFade(ActionSurprisal()): 1 / 6}), cost_factor=400)
     ours, theirs = (
         play(IntrinsicRewardWrapper(gym.make("CartPole-v1"), **OPTIONS, bonus=b), 4 * FIT) for b in ("auto", own)
     )

@@ -63,8 +63,8 @@ def test_skills_with_a_wrong_shape_or_a_nan(tmp_path):
         ("skills", "endings"),
         ("skills", "first_ending"),
         ("salient_event", "bonus.own.repertoire.endings"),
-        ("auto", "bonus.bonus.novelty.own.places"),
-        ("auto", "bonus.bonus.novelty.own.episodes.lengths"),
+        ("auto", "bonus.bonus.handover.novelty.own.places"),
+        ("auto", "bonus.bonus.handover.novelty.own.episodes.lengths"),
     ],
 )
 def test_an_index_out_of_range(name, array, value, tmp_path):

@@ -174,16 +174,16 @@ def test_after_a_load_the_options_are_the_new_wrappers(tmp_path):
     def solved(**options):
         return IntrinsicRewardWrapper(Paying(lambda episode, t: float(t == 3)), **QUICK, **options)
 
-    play(first := solved(eta=1), 400)
+    play(first := solved(eta=1, without="action_surprisal"), 400)
     first.save_state(tmp_path / "state")
     paid = {}
     for name, options in {
         "same": {"eta": 1},
         "silent": {"eta": 0},
-        "unfaded": {"eta": 1, "without": "fade"},
+        "unfaded": {"eta": 1, "without": ["fade", "action_surprisal"]},
         "clipped": {"eta": 1, "clip": 0.01},
     }.items():
-        (env := solved(**options)).load_state(tmp_path / "state")
+        (env := solved(**{"without": "action_surprisal"} | options)).load_state(tmp_path / "state")
         paid[name] = play(env, 10)
     fade = first.intrinsic_reward.figures()["fade"]
     assert 0 < fade < 0.1 and paid["same"].all() and not paid["silent"].any()

@@ -145,17 +145,19 @@ def test_what_the_callback_logs(tmp_path):
     env = IntrinsicRewardWrapper(Replay(np.arange(30.0)[:, None] ** 2, rewards), **{**QUICK, "train_freq": 8}, eta=0.5)
     agent, log = last_log(env, tmp_path, IntrinsicRewardCallback())
     paid = agent.rollout_buffer.rewards.ravel() - rewards[13:25]
-    shares = [log.pop(f"intrinsic/{part}_share") for part in ("surprisal", "novelty", "frontier")]
+    shares = [log.pop(f"intrinsic/{part}_share") for part in ("action_surprisal", "novelty", "frontier")]
     assert sum(shares) == pytest.approx(1)
+    cells = env.intrinsic_reward.bonus.sources()["novelty_share"].bonus.cells
     assert {key: value for key, value in log.items() if key.startswith("intrinsic/")} == pytest.approx(
         {
             "intrinsic/bonus_mean": paid.mean(),
             "intrinsic/bonus_abs_mean": abs(paid).mean(),
-            "intrinsic/eta": 0.5 * 10,  # a step costs 1, and no episode has ended
-            "intrinsic/reward_scale": 10,
+            "intrinsic/eta": 0.5 * 400,  # a step costs 1, and no episode has ended
+            "intrinsic/reward_scale": 400,
             "intrinsic/fade": 1,
             "intrinsic/success_rate": 0,
-            "intrinsic/novelty_distinct_cells": env.intrinsic_reward.bonus.bonus.parts["novelty"].bonus.distinct,
+            "intrinsic/novelty_distinct_cells": cells.distinct,
+            "intrinsic/novelty_entries": 1,
             "intrinsic/model_loss": env.intrinsic_reward.context.model.optimiser.loss,
             "intrinsic/model_steps": 6,
             "intrinsic/first_reward_step": 17,
