@@ -19,7 +19,7 @@ def runs(*patterns):
 
 def early_returns():
     """As if the run had been as short as an ablation."""
-    for name, run, _, result in runs("swingup", "cheetah"):
+    for name, run, _, result in runs("cheetah"):
         steps, returns = np.array(result["episodes"]).T
         late = (steps > 240_000) & (steps <= 300_000)
         yield {"table": name, "arm": run.arm, "seed": run.seed, "return_at_300k": returns[late].mean()}

@@ -8,7 +8,8 @@ TRPO_TV := --algo trpo --env surprise/NoisyTV-v0
 
 results.car := $(TRPO_CAR) --bonus auto
 results.car-trpo := $(TRPO_CAR) --bonus none surprisal learning_progress
-results.swingup := $(TRPO_SWINGUP) --bonus none auto
+results.swingup := $(TRPO_SWINGUP) --bonus auto
+results.swingup-trpo := $(TRPO_SWINGUP) --bonus none
 results.cheetah := $(TRPO_CHEETAH) --bonus auto
 results.cheetah-trpo := $(TRPO_CHEETAH) --bonus none surprisal learning_progress --seeds 15
 results.swimmer := $(TRPO_SWIMMER) --bonus auto
@@ -17,15 +18,16 @@ results.noisy-tv := $(TRPO_TV) --bonus auto
 results.noisy-tv-trpo := $(TRPO_TV) --bonus none surprisal learning_progress rnd icm disagreement
 results.noisy-tv-paper := $(TRPO_TV) --bonus surprisal learning_progress --option scaling paper --eta 0.03
 
-# The whole default's figures at these steps come from the longer runs above.
+# The whole default's figures come from the longer runs above, and from the suite's baselines.
 results.ablation-cheetah := $(TRPO_CHEETAH) --steps 300000 --bonus auto --option without frontier
-results.ablation-swingup := $(TRPO_SWINGUP) --steps 300000 --bonus auto --option without surprisal novelty
-results.ablation-tv := $(TRPO_TV) --bonus auto --option without novelty
+ablation-model := --tasks CrowdedRooms --option without surprisal
+ablation-actions := --tasks Puck --option without action_surprisal
 
 RESULT_TABLES := $(subst .,-,$(filter results.%,$(.VARIABLES)))
-.PHONY: results baselines $(RESULT_TABLES)
+.PHONY: results baselines ablation-model ablation-actions $(RESULT_TABLES)
 
-results: $(RESULT_TABLES) demo
+results: $(RESULT_TABLES) ablation-model ablation-actions demo
+	$(ONE_THREAD) $(BIN)/python benchmarks/learning/first_example.py > benchmarks/results/first-example.csv
 	$(ONE_THREAD) $(BIN)/python benchmarks/learning/car_speed.py > benchmarks/results/car-speed.csv
 	$(ONE_THREAD) $(BIN)/python benchmarks/learning/noisy_tv.py
 	$(BIN)/python benchmarks/learning/read_results.py
@@ -35,6 +37,10 @@ results: $(RESULT_TABLES) demo
 $(RESULT_TABLES): results-%: $(VENV)/installed-dev
 	$(COMPARE) $(results.$*) --out runs/results/$*
 	cp runs/results/$*/runs.csv benchmarks/results/$*.csv
+
+ablation-model ablation-actions: $(VENV)/installed-dev
+	$(BIN)/surprise-wrappers bench --bonus auto $($@) --out runs/results/$@
+	cp runs/results/$@/runs.csv benchmarks/results/$@.csv
 
 # The runs behind docs/suite.md.
 baselines: .peer/installed
