@@ -20,7 +20,7 @@ EXAMPLES = {
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_example_runs(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    exec(re.sub(r"learn\(\d{2,3}_000", "learn(1", EXAMPLES[name]), {})
+    exec(re.sub(r"(?<=agent.learn\()\d\d+_000|(?<=learn\()\d{3}_000", "1", EXAMPLES[name]), {})
 
 
 def test_the_training_loop_solves_its_task_and_does_not_without_the_bonus():
