@@ -7,6 +7,7 @@ from surprise_wrappers.bonuses.composite import Composite
 from surprise_wrappers.bonuses.payment import Term
 from surprise_wrappers.bonuses.registry import as_part
 
+COST_FACTOR = 40.0  # with ten times this, the bonuses that an off-policy agent stores drown out the cost
 FADE_POWER = 4
 SOLVED = 0.9  # the rate of success from which nothing is paid, and the dynamics model rests
 EARLY = 0.05  # the rate of success that halves a bonus under EarlyFade
@@ -36,19 +37,19 @@ class Weighted(Composite):
 class AdaptiveWeight(Weighted):
     """Multiplies any bonus by the reward's scale, and by ``(1 - the rate of success) ** 4``.
 
-    The scale is ``max(1, cost_factor * a step's steady cost, the root of what an episode's successes pay)``, since a
+    The scale is ``max(1, 40 * a step's steady cost, the root of what an episode's successes pay)``, since a
     critic's errors grow with the return. The rate is the lesser of a recent and a lasting one, so the bonus fades
     slowly and comes back quickly.
     """
 
-    def __init__(self, bonus: Any, cost_factor: float = 30, reward_scale: bool = True, fade: bool = True) -> None:
-        self._cost_factor, self._scales = cost_factor, reward_scale
+    def __init__(self, bonus: Any, reward_scale: bool = True, fade: bool = True) -> None:
+        self._scales = reward_scale
         super().__init__(bonus, fade)
 
     def factor(self, rewarded: bool) -> float:
         success = self.context.success
         rate = min(success.recent, success.lasting) * (self._fades and rewarded)
-        scale = max(1.0, self._cost_factor * success.judge.steady_cost, math.sqrt(success.goal_return))
+        scale = max(1.0, COST_FACTOR * success.judge.steady_cost, math.sqrt(success.goal_return))
         self.fade = (1 - rate) ** FADE_POWER if rate < SOLVED else 0.0
         self.reward_scale = scale if self._scales and rewarded else 1.0
         return self.fade * self.reward_scale

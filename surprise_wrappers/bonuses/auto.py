@@ -14,4 +14,4 @@ def auto(without: Collection[str] = ()) -> AdaptiveWeight:
     states = Handover({novelty: 1.0 * ("novelty" not in without)}, frontier_share=1.0 * ("frontier" not in without))
     actions = EarlyFade(ActionSurprisal(), fade)
     both = Sum({states: 1 / 4, actions: 1 / 6 * ("action_surprisal" not in without)})
-    return AdaptiveWeight(both, cost_factor=400, reward_scale="reward_scale" not in without, fade=fade)
+    return AdaptiveWeight(both, reward_scale="reward_scale" not in without, fade=fade)

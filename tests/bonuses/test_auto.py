@@ -98,7 +98,7 @@ def test_the_shares_follow_the_reach():
     ("reward", "options", "weight"),
     [
         (lambda episode, t: 0, {}, 1),
-        (lambda episode, t: -2, {}, 800),
+        (lambda episode, t: -2, {}, 80),
         (lambda episode, t: -2, {"extrinsic_weight": 0}, 1),
         (lambda episode, t: -2, {"without": "reward_scale"}, 1),
         (lambda episode, t: -t, {}, 1),
@@ -109,7 +109,7 @@ def test_the_shares_follow_the_reach():
         (lambda episode, t: 2 * (t > 4 and episode % 2), {"without": "fade"}, 6**0.5),
         (lambda episode, t: 0.5 * (t == 3), {"without": "fade"}, 1),
         (lambda episode, t: 50 * (t == 3), {"extrinsic_weight": 0}, 1),
-        (lambda episode, t: -1 + (episode >= 20 and t == 7), {}, 400 * 0.5 ** (4 * 10 / 50)),
+        (lambda episode, t: -1 + (episode >= 20 and t == 7), {}, 40 * 0.5 ** (4 * 10 / 50)),
     ],
 )
 def test_the_weight(reward, options, weight):
@@ -198,7 +198,7 @@ def test_options_that_do_not_fit_are_refused(options, message):
 
 
 def test_the_default_is_its_public_parts():
-    own = AdaptiveWeight(Sum({Handover({Novelty(): 1}): 1 / 4, EarlyFade(ActionSurprisal()): 1 / 6}), cost_factor=400)
+    own = AdaptiveWeight(Sum({Handover({Novelty(): 1}): 1 / 4, EarlyFade(ActionSurprisal()): 1 / 6}))
     ours, theirs = (
         play(IntrinsicRewardWrapper(gym.make("CartPole-v1"), **OPTIONS, bonus=b), 4 * FIT) for b in ("auto", own)
     )

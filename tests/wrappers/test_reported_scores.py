@@ -152,8 +152,8 @@ def test_what_the_callback_logs(tmp_path):
         {
             "intrinsic/bonus_mean": paid.mean(),
             "intrinsic/bonus_abs_mean": abs(paid).mean(),
-            "intrinsic/eta": 0.5 * 400,  # a step costs 1, and no episode has ended
-            "intrinsic/reward_scale": 400,
+            "intrinsic/eta": 0.5 * 40,  # a step costs 1, and no episode has ended
+            "intrinsic/reward_scale": 40,
             "intrinsic/fade": 1,
             "intrinsic/success_rate": 0,
             "intrinsic/novelty_distinct_cells": cells.distinct,
