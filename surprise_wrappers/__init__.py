@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from surprise_wrappers.bonuses.base import Bonus
     from surprise_wrappers.replay.buffer import PrioritizedReplayBuffer
     from surprise_wrappers.replay.callback import PrioritizedReplayCallback
+    from surprise_wrappers.replay.intrinsic import IntrinsicReplayBuffer
     from surprise_wrappers.reward import IntrinsicReward
     from surprise_wrappers.skills.learner import OptionLearner
     from surprise_wrappers.wrappers.callback import IntrinsicRewardCallback
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 __version__ = "0.2.0"
 __all__ = [
     "Bonus",
+    "IntrinsicReplayBuffer",
     "IntrinsicReward",
     "IntrinsicRewardCallback",
     "IntrinsicRewardWrapper",
@@ -35,6 +37,7 @@ __all__ = [
 # Exports load on first use, because importing torch and SB3 takes over a second.
 _HOMES = {
     "Bonus": "bonuses.base",
+    "IntrinsicReplayBuffer": "replay.intrinsic",
     "IntrinsicReward": "reward",
     "IntrinsicRewardCallback": "wrappers.callback",
     "IntrinsicRewardWrapper": "wrappers.single",

@@ -1,5 +1,6 @@
 """The bonus with no env. It knows no particular bonus, and every wrapper is an adapter over it."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, Unpack
 
@@ -43,6 +44,8 @@ class IntrinsicReward(BonusState):
         super().__init__(settings, encoder, int(num_envs), bonus)
         self._eta, self._success_option = first_eta(settings, bonus), settings.success
         self.frozen = False
+        # Is told each step's transitions, and all envs' task rewards and bonuses, before anything is learned from it.
+        self.on_paid: Callable[[Transitions, np.ndarray, np.ndarray], None] | None = None
 
     def step(
         self,
@@ -83,7 +86,7 @@ class IntrinsicReward(BonusState):
         if isinstance(batch.rows, np.ndarray):
             self.encoder.check("Row {}", batch)
         with own_mode(self.context.device if isinstance(batch.rows, np.ndarray) else batch.rows.device):
-            paid = self._payment.values(batch, self._present_eta())
+            paid = self.payment.values(batch, self.present_eta())
         return paid if tensor is None else to_device(paid, tensor.device)
 
     def reset(self, mask: Any = None) -> None:
@@ -115,7 +118,7 @@ class IntrinsicReward(BonusState):
 
     def figures(self) -> dict[str, float]:
         """What the callback logs. ``eta`` is the weight in force, after any scaling and fading."""
-        own = {"eta": self._present_eta() * self.bonus.weight, "success_rate": self.context.success.recent}
+        own = {"eta": self.present_eta() * self.bonus.weight, "success_rate": self.context.success.recent}
         if len(sources := self.bonus.sources()) > 1 and self._shares:
             own |= {name: self._shares.get(source, 0.0) for name, source in sources.items()}
         return self.context.model.optimiser.figures() | self.bonus.figures() | own
@@ -126,10 +129,12 @@ class IntrinsicReward(BonusState):
             self.follow_device(None)
         batch, eta, learning = step.transitions, self._eta, not self.frozen
         successes = read_successes(self._success_option, batch.infos, step.endings) if learning else None
-        paid = values = self._payment.values(batch, eta if type(eta) is float else self._present_eta(), learning)
+        paid = values = self.payment.values(batch, eta if type(eta) is float else self.present_eta(), learning)
         if (count := len(values)) < self.num_envs:
             paid = np.zeros(self.num_envs, np.float32)
             paid[batch.env_indices] = values
+        if self.on_paid is not None:
+            self.on_paid(batch, step.endings[0], paid)
         for hook in self._step_hooks[learning] if count else ():
             hook(batch)
         if step.any_done:
@@ -152,7 +157,7 @@ class IntrinsicReward(BonusState):
         obs, actions, next_obs = map_arrays(partial(beside, other=tensor if stays else None), (obs, actions, next_obs))
         return self.encoder.encode(obs, actions, next_obs, self.bonus.uses_raw_obs)
 
-    def _present_eta(self) -> float:
+    def present_eta(self) -> float:
         eta = self._eta
         return non_negative(eta(self.transitions_seen), "What the function eta returns") if callable(eta) else eta
 
@@ -163,7 +168,7 @@ class IntrinsicReward(BonusState):
     def _pay_on_device(self, batch: Transitions, valid: Array) -> torch.Tensor:
         batch.valid = valid
         successes = read_successes(self._success_option, batch.infos, (batch.rewards, batch.terminated, batch.dones))
-        paid = self._payment.values(batch, self._present_eta(), not self.frozen)
+        paid = self.payment.values(batch, self.present_eta(), not self.frozen)
         for hook in self._step_hooks[not self.frozen]:
             hook(batch)
         self._end_episodes(batch.dones)
@@ -179,7 +184,7 @@ class IntrinsicReward(BonusState):
         context, history, bonus = self.context, self.history, self.bonus
         self._next_fit = self.transitions_seen + history.budget.train_freq
         context.success.update()
-        self._shares = self._payment.shares()
+        self._shares = self.payment.shares()
         history.store_waiting()
         if self.transitions_seen >= self.settings.learning_starts and (len(history.recent) or not bonus.uses_memory):
             with own_mode(context.device):
@@ -187,4 +192,4 @@ class IntrinsicReward(BonusState):
                 if bonus.uses_model:
                     context.model.fit(history, context.rng)
                 bonus.fit(history)
-            self.fits, self._payment = self.fits + 1, Payment(bonus.terms())
+            self.fits, self.payment = self.fits + 1, Payment(bonus.terms())

@@ -11,9 +11,19 @@ import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode
+from sb3_contrib import QRDQN
+from stable_baselines3 import DQN
+from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
 
-from surprise_wrappers import Bonus, IntrinsicReward, IntrinsicRewardWrapper, VecIntrinsicRewardWrapper, vector
+from surprise_wrappers import (
+    Bonus,
+    IntrinsicReward,
+    IntrinsicRewardWrapper,
+    PrioritizedReplayBuffer,
+    VecIntrinsicRewardWrapper,
+    vector,
+)
 from surprise_wrappers.bonuses.registry import BONUSES
 from surprise_wrappers.encoding.transitions import Step, blank_outcomes, map_arrays
 
@@ -251,6 +261,27 @@ def walk(steps, count=COUNT, place=np.asarray):
 
 def reward_on_walk(count=COUNT, **options):
     return IntrinsicReward(WALK_SPACE, spaces.Discrete(2), count, **QUICK | {"eta": 1, "seed": 0} | options)
+
+
+def as_dict(env):
+    space = gym.spaces.Dict(state=env.observation_space, sign=gym.spaces.Discrete(2))
+    return gym.wrappers.TransformObservation(env, lambda obs: {"state": obs, "sign": int(obs[0] > 0)}, space)
+
+
+def envs_for(algorithm, dicts=False, n_envs=3):
+    def make():
+        env = gym.make("CartPole-v1" if algorithm in (DQN, QRDQN) else "Pendulum-v1", max_episode_steps=9)
+        return as_dict(env) if dicts else env
+
+    return make_vec_env(make, n_envs)
+
+
+def agent_for(algorithm, envs=None, **options):
+    envs = envs or envs_for(algorithm)
+    policy = "MultiInputPolicy" if isinstance(envs.observation_space, gym.spaces.Dict) else "MlpPolicy"
+    defaults = {"replay_buffer_class": PrioritizedReplayBuffer, "buffer_size": 90, "learning_starts": 30, "seed": 0}
+    defaults |= {"batch_size": 16, "train_freq": 1, "policy_kwargs": {"net_arch": [8]}, "device": "cpu"}
+    return algorithm(policy, envs, **defaults | options)
 
 
 def documented_bonus():

@@ -70,6 +70,15 @@ class Bonus(Stateful):
     default_eta: float | None = None
     """Takes the place of ``eta``'s default."""
 
+    @property
+    def episodic(self) -> bool:
+        """Whether a value depends on more than the flat transition and what has been learned.
+
+        A replay buffer then calls ``rescore`` and not ``score``. Set it to True if ``score`` reads rewards or infos.
+        """
+        follows = type(self).follow is not Bonus.follow or type(self).reset is not Bonus.reset
+        return not self.rescored and bool(self.per_env or follows or self.uses_raw_obs)
+
     def setup(self) -> None:
         """Make a fresh state: networks on ``context.device``, and arrays. Raise ValueError if the env does not suit.
 
@@ -79,6 +88,14 @@ class Bonus(Stateful):
     def score(self, batch: Transitions) -> Array:
         """Return n values, and change nothing."""
         raise NotImplementedError(f"{type(self).__name__} needs a method score(self, batch).")
+
+    def keep(self, values: np.ndarray) -> np.ndarray:
+        """A number for each row of the step that has just been given these values, which a replay buffer keeps."""
+        return values
+
+    def rescore(self, batch: Transitions, kept: np.ndarray) -> np.ndarray:
+        """The values of stored transitions, which have the flat fields only, from what was kept of each."""
+        return kept
 
     def follow(self, batch: Transitions) -> None:
         """Move each env's episode on by a step that has been scored. It is called while frozen too."""

@@ -27,6 +27,15 @@ def is_new(keys: np.ndarray, key: int) -> bool:
 
 
 @compiled_in_place
+def _count(lists: np.ndarray, lengths: np.ndarray, envs: np.ndarray, keys: np.ndarray, out: np.ndarray) -> None:
+    for row in range(len(envs)):
+        held, count = lists[envs[row]], 0
+        for i in range(lengths[envs[row]]):
+            count += held[i] == keys[row]
+        out[row] = count
+
+
+@compiled_in_place
 def _append(lists: np.ndarray, lengths: np.ndarray, envs: np.ndarray, keys: Any, new: Any, longest: int) -> int:
     for row in range(len(envs)):
         env = envs[row]
@@ -51,11 +60,14 @@ class EpisodeVisits(Stateful):
         if type(other) is not type(self.lists):
             self.lists, self.lengths = beside(self.lists, other), beside(self.lengths, other)
 
-    def are_new(self, envs: torch.Tensor, keys: torch.Tensor) -> torch.Tensor:
-        """(n,) truth values, on a device."""
+    def count(self, envs: Array, keys: Array) -> Array:
+        """How often each key is in its env's list."""
         self.move_beside(keys)
+        if type(keys) is np.ndarray:
+            _count(self.lists, self.lengths, envs, keys, out := np.empty_like(keys))
+            return out
         held = torch.arange(self._longest, device=keys.device) < self.lengths[envs, None]
-        return ~((self.lists[envs, : self._longest] == keys[:, None]) & held).any(1)
+        return ((self.lists[envs, : self._longest] == keys[:, None]) & held).sum(1)
 
     def add(self, envs: Array, keys: Array, new: Array) -> None:
         """Note the keys that are ``new``."""

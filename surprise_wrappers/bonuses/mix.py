@@ -25,7 +25,9 @@ class Mix(Composite):
         for choice, share in shares.items() if isinstance(shares, Mapping) else shares:
             part = as_part(choice)
             named, *others = part.sources().values()
-            kind = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", (part if others else named).describe().partition("(")[0]).lower()
+            kind = re.sub(
+                r"(?<=[a-z])(?=[A-Z].)", "_", (part if others else named).describe().partition("(")[0]
+            ).lower()
             name = kind if kind not in parts else f"{kind}_{len(parts)}"
             parts[name], self.shares[name] = part, non_negative(share, f"The share of {part.describe()}")
         if not parts:

@@ -20,7 +20,7 @@ class NetworkBonus(ArrayBonus):
 
     features: Features
     networks: Networks
-    saved = "features", "networks"
+    saved: tuple[str, ...] = "features", "networks"
     rescored, smallest_deviation = True, 1e-9  # a squared error has no natural unit
 
     @property

@@ -46,12 +46,16 @@ class Networks(Stateful):
     def ready(self) -> bool:
         return len(self.optimiser.state) > 0
 
+    def start(self) -> None:
+        """Draw the first weights, if there are none."""
+        if not self.ready:
+            self.optimiser.start(initial_weights(self.optimiser.sizes, self._context.rng))
+        self._use_weights()
+
     def fit(self, history: History, loss: Callable[[Transitions], torch.Tensor]) -> None:
         """Lower the mean of ``loss`` on the history's minibatches, which it is given as tensors."""
         context, ops = self._context, torch_ops(self._context.device)
-        if not self.ready:
-            self.optimiser.start(initial_weights(self.optimiser.sizes, context.rng))
-        self._use_weights()
+        self.start()
 
         def loss_under(layers: Layers, rows: torch.Tensor) -> torch.Tensor:
             for name, own in self._by_name(layers).items():
@@ -87,6 +91,12 @@ def _ops_for(x: Array) -> Ops:
 def side_by_side(a: Array, b: Array) -> Array:
     """(n, i + j) from (n, i) and (n, j)."""
     return _ops_for(a).join(a, b)
+
+
+def squared_distance(a: Array, b: Array) -> Array:
+    """(n,) from two arrays or tensors of shape (n, width)."""
+    error = a - b
+    return (error * error).sum(1)
 
 
 def mean_squared_error(a: Array, b: Array) -> Array:

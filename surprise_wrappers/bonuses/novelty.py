@@ -96,7 +96,7 @@ class Novelty(ArrayBonus):
         rarity = (moved * self._copies(self.rarities, keys.device)).amax(1)
         if envs is None:
             return _novelty(rarity, beside(self.visits, keys)[_place(keys)])
-        first, self.visits = self.episodes.are_new(envs, keys), beside(self.visits, keys)
+        first, self.visits = self.episodes.count(envs, keys) == 0, beside(self.visits, keys)
         first, places = first if batch.valid is None else first & batch.valid, _place(keys)
         self._scored = batch, keys, first, partial(self.visits.index_add_, 0, places, first.long())
         return first * _novelty(rarity, self.visits[places])
@@ -119,6 +119,9 @@ class Novelty(ArrayBonus):
             self._scored = scored
 
         return score
+
+    def rescore(self, batch: Transitions, kept: np.ndarray) -> np.ndarray:
+        return (kept > 0) * self.score(batch)
 
     def follow(self, batch: Transitions) -> None:
         scored, self._scored, self._count = self._scored, None, None

@@ -1,7 +1,7 @@
 """Adds up the parts of a bonus: each one's raw values, clipped, centred and weighted."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple, Protocol
 
@@ -26,6 +26,10 @@ class Source(Protocol):
     def scorer(self, batch: Transitions, out: np.ndarray) -> Callable[[], Any]: ...
 
     def require_finite(self, raw: np.ndarray) -> None: ...
+
+    def kept(self, raw: np.ndarray) -> np.ndarray: ...
+
+    def rescore(self, batch: Transitions, kept: np.ndarray) -> np.ndarray: ...
 
 
 class Term(NamedTuple):
@@ -65,6 +69,7 @@ class Payment:
         self._sizes_on_device: list[Any] = [0.0] * len(terms)
         self._batch: Transitions | None = None
         self._prepared: Any = None
+        self._raw: Any = ()  # (terms, n), of the latest batch on the host
 
     def __reduce__(self) -> tuple[type, tuple[Sequence[Term]]]:
         return Payment, (self._terms,)
@@ -81,12 +86,25 @@ class Payment:
                 self._batch, self._prepared = batch, prepared
         for scorer in scorers:
             scorer()
+        self._raw = raw
         if not add_up(eta, learning):
-            for (source, _), values in zip(self._terms, raw, strict=True):
-                source.require_finite(values)
+            self._refuse(raw)
         if learning:
             for paid, sample in samples:
                 paid.append(sample.tobytes())
+        return out
+
+    def kept(self) -> list[tuple[Source, np.ndarray]]:
+        """What each term needs in order to score the step that has just been paid again."""
+        return [(source, source.kept(raw)) for (source, _), raw in zip(self._terms, self._raw, strict=True)]
+
+    def rescored(self, batch: Transitions, kept: Mapping[Source, np.ndarray], eta: float) -> np.ndarray:
+        """(n,) float32 for stored transitions."""
+        raw, out = np.empty((len(self._terms), len(batch)), np.float32), np.empty(len(batch), np.float32)
+        for (source, _), values in zip(self._terms, raw, strict=True):
+            values[:] = source.rescore(batch, kept[source])
+        if not _add_up(raw, self._scales, out, eta, False):
+            self._refuse(raw)
         return out
 
     def shares(self) -> dict[Source, float]:
@@ -98,6 +116,10 @@ class Payment:
         )
         total = sizes.sum()
         return {term.source: float(size / total) for term, size in zip(self._terms, sizes, strict=True) if total > 0}
+
+    def _refuse(self, raw: np.ndarray) -> None:
+        for (source, _), values in zip(self._terms, raw, strict=True):
+            source.require_finite(values)
 
     def _prepare(self, batch: Transitions) -> tuple[Any, ...]:
         count = len(batch.rows)

@@ -7,7 +7,7 @@ from surprise_wrappers.bonuses.context import Context
 from surprise_wrappers.encoding.transitions import Transitions
 from surprise_wrappers.support.torch_mode import own_mode, own_randomness
 
-_METHODS = "setup", "score", "follow", "reset", "learn", "fit", "load_state_dict"
+_METHODS = "setup", "score", "follow", "reset", "learn", "fit", "load_state_dict", "rescore"
 
 
 def call_protected(context: Context, name: str, method: Callable[..., Any], *arguments: Any) -> Any:

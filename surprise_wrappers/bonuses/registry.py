@@ -26,6 +26,12 @@ BONUSES = {
     "rnd": "rnd:RND",
     "icm": "icm:ICM",
     "disagreement": "disagreement:Disagreement",
+    "e3b": "e3b:E3B",
+    "noveld": "noveld:NovelD",
+    "ride": "ride:RIDE",
+    "re3": "re3:RE3",
+    "pseudo_counts": "pseudo_counts:PseudoCounts",
+    "ngu": "ngu:NGU",
     "salient_event": "salient_event:SalientEvent",
 }
 _MIX = "mix:Mix"

@@ -17,6 +17,8 @@ class RND(NetworkBonus):
         shape = self.features.obs_width, OUTPUTS
         self.networks = Networks(self.context, predictor=shape, target=shape, fixed=("target",))
 
+    def error(self, obs: Array) -> Array:
+        return mean_squared_error(self.networks.predictor(obs), self.networks.target(obs))
+
     def score(self, batch: Transitions) -> Array:
-        next_obs = self.features.next_obs(batch)
-        return mean_squared_error(self.networks.predictor(next_obs), self.networks.target(next_obs))
+        return self.error(self.features.next_obs(batch))

@@ -24,7 +24,7 @@ class SalientEvent(Bonus):
     """Learns an option for each event from the agent's own steps, and pays for the events that it did not predict."""
 
     centred = uses_memory = protected = False
-    saved, default_eta = ("repertoire",), 1.0
+    saved, default_eta, episodic = ("repertoire",), 1.0, True
 
     def setup(self) -> None:
         context, layout = self.context, self.context.layout

@@ -101,6 +101,15 @@ class Scaled(Composite):
             return self.bonus.scorer(batch, out)
         return lambda: out.__setitem__(..., self.values(batch))
 
+    def kept(self, raw: np.ndarray) -> np.ndarray:
+        return self.bonus.keep(raw)
+
+    def rescore(self, batch: Transitions, kept: np.ndarray) -> np.ndarray:
+        """A step of which an episodic bonus kept nothing, because it was not being scored, gets nothing from it."""
+        if not self.bonus.episodic:
+            return self.values(batch)
+        return np.where(np.isnan(kept), self.limits[2], self._method("rescore")(batch, kept))
+
     def require_finite(self, raw: np.ndarray) -> None:
         if not np.isfinite(raw).all():
             self._refuse(len(raw), raw)

@@ -53,6 +53,14 @@ class RowEncoder:
         self.layout = Layout(obs.width, action.width, obs.classes, action.classes, obs.dtype)
         self.classes = np.array(obs.classes, float)
 
+    def identity(self) -> dict[str, Any]:
+        """What must be equal for a saved row to mean the same."""
+        return {
+            "observation space or obs_keys": self.obs.description,
+            "action space": self.action.description,
+            "width of a transition": self.layout.width,
+        }
+
     def encode(self, obs: Any, actions: Any, next_obs: Any, keep_raw: bool) -> Transitions:
         """Any number of transitions, as arrays or as tensors on one device. Their values are not checked."""
         columns = {}

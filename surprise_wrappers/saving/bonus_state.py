@@ -116,7 +116,7 @@ class BonusState:
             self.bonus.load_state_dict(state)
         follows, learns, self._resets = map(self.bonus.hooks, ("follow", "learn", "reset"))
         self._step_hooks = {False: follows, True: follows + learns}  # by whether it is learning
-        self._payment = Payment(self.bonus.terms())
+        self.payment = Payment(self.bonus.terms())
         self._shares: dict[Any, float] = {}  # of what each plain bonus paid between the last two fits
 
     def _collect(self) -> None:
@@ -138,12 +138,10 @@ class BonusState:
 
     def _identity(self) -> state_file.Identity:
         return {
-            "observation space or obs_keys": self.encoder.obs.description,
-            "action space": self.encoder.action.description,
+            **self.encoder.identity(),
             "bonus": self.bonus.describe(),
             "lag": self.bonus.lag,
             **{name: getattr(self.settings, name) for name in ("net_arch", "networks", "target", "fit", "scaling")},
-            "width of a transition": self.encoder.layout.width,
         }
 
     def _state(self, max_row_bytes: int | None = None) -> state_file.State:
@@ -174,4 +172,4 @@ class BonusState:
         self.bonus.load_state_dict(state["bonus"])
         if state.get("refit"):  # a migration has left the bonus to work the rest out
             self.bonus.fit(self.history)
-        self._payment, self._shares = Payment(self.bonus.terms()), {}
+        self.payment, self._shares = Payment(self.bonus.terms()), {}

@@ -33,6 +33,10 @@ def arange(count: int, other: Array) -> Array:
     return np.arange(count) if isinstance(other, np.ndarray) else torch.arange(count, device=other.device)
 
 
+def where(condition: Array, chosen: Array, otherwise: Any) -> Array:
+    return (np if isinstance(condition, np.ndarray) else torch).where(condition, chosen, otherwise)
+
+
 def join(parts: list[Array]) -> Array:
     """Side by side, along the last axis."""
     return torch.cat(parts, -1) if isinstance(parts[0], torch.Tensor) else np.concatenate(parts, -1)

@@ -11,8 +11,10 @@ from stable_baselines3.common.callbacks import BaseCallback
 from surprise_wrappers.bonuses.registry import make_bonus
 from surprise_wrappers.encoding.coverage import Coverage, as_entries
 from surprise_wrappers.options import Options, Settings, takes_options
+from surprise_wrappers.replay.intrinsic import IntrinsicReplayBuffer
 from surprise_wrappers.wrappers.base import WRAPPED_TWICE, BonusWrapper
 from surprise_wrappers.wrappers.order import clipping_error
+from surprise_wrappers.wrappers.rescoring import Rescorer
 from surprise_wrappers.wrappers.stack import find_bonus, insert_bonus, match_depth
 
 STATE_ATTRIBUTE = "intrinsic_reward_state"
@@ -44,7 +46,8 @@ def _family(callback: Any) -> Iterator[Any]:
 
 @takes_options
 class IntrinsicRewardCallback(BaseCallback):
-    """Logs the bonus under ``intrinsic/``, and keeps its state in the agent's zip.
+    """Logs the bonus under ``intrinsic/``, keeps its state in the agent's zip, and connects it to an
+    ``IntrinsicReplayBuffer``.
 
     With no options it follows the wrapper that is already on the training env. Given any of the
     wrapper's options, it puts a ``VecIntrinsicRewardWrapper`` on the training env itself.
@@ -81,6 +84,9 @@ class IntrinsicRewardCallback(BaseCallback):
         if isinstance(saved, bytes) and not reward.transitions_seen:
             reward.read(io.BytesIO(saved), f"The agent's {STATE_ATTRIBUTE}")
         setattr(self.model, STATE_ATTRIBUTE, _LiveState(wrapper))
+        if isinstance(buffer := getattr(self.model, "replay_buffer", None), IntrinsicReplayBuffer):
+            buffer.follow_agent(self.model)
+            buffer.connect(Rescorer(reward))
 
         self._under_way = np.zeros(self.model.n_envs)  # each episode's sum of bonus
         self._normalize = normalize = self.model.get_vec_normalize_env()

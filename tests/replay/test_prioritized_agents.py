@@ -2,45 +2,47 @@
 
 import copy
 
-import gymnasium as gym
 import numpy as np
 import pytest
 import torch
-from helpers import hundred_a_step
+from helpers import agent_for, envs_for, hundred_a_step
 from pytest import approx
 from sb3_contrib import QRDQN, TQC
+from sb3_contrib.common.utils import quantile_huber_loss
 from stable_baselines3 import DDPG, DQN, PPO, SAC, TD3
+from stable_baselines3.common.buffers import NStepReplayBuffer
 from stable_baselines3.common.callbacks import ConvertCallback
-from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
 from torch.nn.functional import smooth_l1_loss
 
-from surprise_wrappers import PrioritizedReplayBuffer, PrioritizedReplayCallback, VecIntrinsicRewardWrapper
+from surprise_wrappers import PrioritizedReplayCallback, VecIntrinsicRewardWrapper
 
 
-def as_dict(env):
-    space = gym.spaces.Dict(state=env.observation_space, sign=gym.spaces.Discrete(2))
-    return gym.wrappers.TransformObservation(env, lambda obs: {"state": obs, "sign": int(obs[0] > 0)}, space)
+def quantile_losses(agent, policy, batch, seen):
+    """Each transition's own loss from sb3-contrib's function, and its error."""
+    if isinstance(agent, QRDQN):
+        rows, following = torch.arange(16), policy.quantile_net_target(batch.next_observations)
+        values = policy.quantile_net(batch.observations)[rows, :, batch.actions[:, 0]]
+        following = following[rows, :, following.mean(1).argmax(1)]
+    else:
+        values = policy.critic(batch.observations, batch.actions)
+        following = policy.critic_target(batch.next_observations, seen["next_actions"]).flatten(1).sort().values
+        following = following[:, :-4] - seen["temperature"] * seen["log_prob"][:, None]
+    targets = (batch.rewards + discounts(agent, batch) * (1 - batch.dones) * following).detach()
+    errors = (values.mean(-1).view(16, -1) - targets.mean(1, True)).abs().mean(1).detach()
+    pairs = zip(values.split(1), (targets if isinstance(agent, QRDQN) else targets[:, None]).split(1), strict=True)
+    return errors, torch.stack([quantile_huber_loss(*pair, None, isinstance(agent, QRDQN)) for pair in pairs])
 
 
-def envs_for(algorithm, dicts=False, n_envs=3):
-    def make():
-        env = gym.make("CartPole-v1" if algorithm in (DQN, QRDQN) else "Pendulum-v1", max_episode_steps=9)
-        return as_dict(env) if dicts else env
-
-    return make_vec_env(make, n_envs)
-
-
-def agent_for(algorithm, envs=None, **options):
-    envs = envs or envs_for(algorithm)
-    policy = "MultiInputPolicy" if isinstance(envs.observation_space, gym.spaces.Dict) else "MlpPolicy"
-    defaults = {"replay_buffer_class": PrioritizedReplayBuffer, "buffer_size": 90, "learning_starts": 30, "seed": 0}
-    defaults |= {"batch_size": 16, "train_freq": 1, "policy_kwargs": {"net_arch": [8]}, "device": "cpu"}
-    return algorithm(policy, envs, **defaults | options)
+def discounts(agent, batch):
+    return agent.gamma if batch.discounts is None else batch.discounts
 
 
 def errors_and_loss(agent, policy, batch, weights, seen):
     """The loss as one would write it with weights, on a copy of the networks from before the step."""
+    if isinstance(agent, QRDQN | TQC):
+        errors, losses = quantile_losses(agent, policy, batch, seen)
+        return errors, (weights[:, 0] * losses).mean()
     if isinstance(agent, DQN):
         values = [policy.q_net(batch.observations).gather(1, batch.actions)]
         following = policy.q_net_target(batch.next_observations).max(1, keepdim=True).values
@@ -49,7 +51,7 @@ def errors_and_loss(agent, policy, batch, weights, seen):
         following = torch.minimum(*policy.critic_target(batch.next_observations, seen["next_actions"]))
         if isinstance(agent, SAC):
             following = following - 0.2 * seen["log_prob"][:, None]
-    targets = (batch.rewards + agent.gamma * (1 - batch.dones) * following).detach()
+    targets = (batch.rewards + discounts(agent, batch) * (1 - batch.dones) * following).detach()
     if isinstance(agent, DQN):
         loss = (weights * smooth_l1_loss(values[0], targets, reduction="none")).mean()
     else:
@@ -57,11 +59,20 @@ def errors_and_loss(agent, policy, batch, weights, seen):
     return torch.stack([(value - targets).abs() for value in values]).mean(0)[:, 0].detach(), loss
 
 
-@pytest.mark.parametrize("dicts", [False, True])
+@pytest.mark.parametrize(("dicts", "n_steps"), [(False, 1), (True, 3)])
 @pytest.mark.parametrize(
-    ("algorithm", "options"), [(DQN, {"max_grad_norm": 1e9}), (SAC, {"ent_coef": 0.2}), (TD3, {"policy_delay": 1})]
+    ("algorithm", "options"),
+    [
+        (DQN, {"max_grad_norm": 1e9}),
+        (QRDQN, {}),
+        (SAC, {"ent_coef": 0.2}),
+        (TQC, {"learning_rate": 0.01}),
+        (TQC, {"ent_coef": 0.2, "use_sde": True}),
+        (TD3, {"policy_delay": 1}),
+    ],
 )
-def test_the_gradient_is_that_of_the_weighted_loss(algorithm, options, dicts):
+def test_the_gradient_is_that_of_the_weighted_loss(algorithm, options, dicts, n_steps):
+    options = {**options, "replay_buffer_kwargs": {"n_steps": n_steps}}
     envs = VecNormalize(envs_for(algorithm, dicts), norm_obs_keys=["state"] if dicts else None)
     agent = agent_for(algorithm, envs, **options).learn(150, PrioritizedReplayCallback())
     buffer, seen, before = agent.replay_buffer, {}, copy.deepcopy(agent.policy.state_dict())
@@ -70,18 +81,18 @@ def test_the_gradient_is_that_of_the_weighted_loss(algorithm, options, dicts):
     callback.init_callback(agent)
     callback.on_training_start({}, {})
 
-    name = "q_net" if algorithm is DQN else "critic"
-    trained, optimizer = getattr(agent, name), (agent.policy if algorithm is DQN else agent.critic).optimizer
+    name = {DQN: "q_net", QRDQN: "quantile_net"}.get(algorithm, "critic")
+    trained, optimizer = getattr(agent, name), (agent.critic if name == "critic" else agent.policy).optimizer
+    seen["temperature"] = 0.2 if getattr(agent, "log_ent_coef", None) is None else agent.log_ent_coef.exp().item()
     optimizer.register_step_pre_hook(lambda *_: seen.update(grads=[p.grad.clone() for p in trained.parameters()]))
 
-    def note_next_actions(network, inputs):  # they are random
-        seen.setdefault("next_actions", inputs[1])
-        if algorithm is SAC and "log_prob" not in seen:
-            distribution = agent.actor.action_dist
-            seen["log_prob"] = distribution.log_prob(inputs[1], distribution.gaussian_actions)
+    def note_log_prob(obs):  # the last call is for the next observations
+        actions, seen["log_prob"] = type(agent.actor).action_log_prob(agent.actor, obs)
+        return actions, seen["log_prob"]
 
-    if algorithm is not DQN:
-        agent.critic_target.register_forward_pre_hook(note_next_actions)
+    if name == "critic":  # the next actions are random
+        agent.critic_target.register_forward_pre_hook(lambda _, inputs: seen.update(next_actions=inputs[1]))
+        agent.actor.action_log_prob = note_log_prob
     np.random.seed(1)
     indices, weights = buffer.sampler.draw(np.random.random(16), 1)
     np.random.seed(1)
@@ -110,6 +121,24 @@ def test_a_batch_is_what_sb3_would_give_for_those_transitions(dicts):
     torch.testing.assert_close(ours, theirs, rtol=0, atol=0)
     ended = buffer.transitions(np.arange(90)).dones.sum()
     assert 0 < ended == buffer.dones.sum() - buffer.timeouts.sum() < buffer.dones.sum()  # time limits are no endings
+
+
+@pytest.mark.filterwarnings("ignore:.*n_steps")
+@pytest.mark.parametrize("steps", [60, 150])
+@pytest.mark.parametrize("options", [{"n_steps": 4}, {"replay_buffer_kwargs": {"n_steps": 4, "gamma": 0.9}}])
+def test_n_step_returns_are_sb3s(steps, options):
+    envs = VecNormalize(envs_for(DQN))
+    buffer = agent_for(DQN, envs, gamma=0.9, **options).learn(steps, PrioritizedReplayCallback()).replay_buffer
+    buffer.rewards *= np.random.default_rng(0).normal(0, 50, buffer.rewards.shape)
+    reference = NStepReplayBuffer(90, envs.observation_space, envs.action_space, "cpu", 3, n_steps=4, gamma=0.9)
+    vars(reference).update({name: vars(buffer)[name] for name in vars(reference).keys() - {"n_steps", "gamma"}})
+    rows = np.tile(np.arange(buffer.size()), 10)
+    np.random.seed(0)
+    theirs = reference._get_samples(rows, envs)
+    np.random.seed(0)
+    ours = buffer.transitions(3 * rows + np.random.randint(0, 3, len(rows)), envs)
+    torch.testing.assert_close(ours, theirs)
+    assert len(ours.discounts.unique()) == 4
 
 
 def test_new_transitions_of_every_env_get_the_highest_priority():
@@ -175,12 +204,11 @@ class OwnLoss(DQN):
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (lambda: agent_for(QRDQN), "loss of QRDQN"),
-        (lambda: agent_for(TQC), "loss of TQC"),
         (lambda: agent_for(OwnLoss, envs_for(DQN)), "loss of OwnLoss"),
         (lambda: PPO("MlpPolicy", "CartPole-v1"), "loss of PPO"),
         (lambda: agent_for(DQN, replay_buffer_class=None), "replay_buffer_class=PrioritizedReplayBuffer"),
-        (lambda: agent_for(DQN, n_steps=3), "n_steps=3"),
+        (lambda: agent_for(DQN, n_steps=3, replay_buffer_kwargs={"n_steps": 2}), "n_steps=3 and its buffer 2"),
+        (lambda: agent_for(DQN, replay_buffer_kwargs={"n_steps": 2, "gamma": 0.5}), "gamma=0.99 and its buffer 0.5"),
         (lambda: agent_for(DQN, optimize_memory_usage=True), "Remove optimize_memory_usage"),
         (lambda: agent_for(DQN, replay_buffer_kwargs={"alfa": 1}), "Did you mean 'alpha'"),
         (lambda: agent_for(DQN, replay_buffer_kwargs={"beta": 2}), "beta=2"),

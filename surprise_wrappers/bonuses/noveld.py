@@ -1,0 +1,37 @@
+"""Zhang et al. 2021, NovelD: a simple yet effective exploration criterion (NeurIPS): a baseline."""
+
+import torch
+
+from surprise_wrappers.bonuses.episode_counts import EpisodeCounts
+from surprise_wrappers.bonuses.episodic import EpisodicBonus
+from surprise_wrappers.bonuses.rnd import OUTPUTS, RND
+from surprise_wrappers.encoding.transitions import Transitions
+from surprise_wrappers.models.history import History
+from surprise_wrappers.support.arrays import Array
+
+ALPHA = 0.5
+
+
+class NovelD(EpisodicBonus, RND):
+    """On an episode's first visit to s': max(n(s') - 0.5 n(s), 0), where n is the length of RND's error."""
+
+    saved = (*RND.saved, "episodes")
+
+    def setup(self) -> None:
+        super().setup()
+        self.episodes = EpisodeCounts(self.context.layout.obs_width, self.context.num_envs)
+
+    def within_episode(self, batch: Transitions) -> tuple[Array, Array]:
+        visits, keys = self.episodes.earlier_visits(batch)
+        return visits == 0, keys
+
+    def lifelong(self, batch: Transitions) -> Array:
+        before, after = self.error(self.features.obs(batch)), self.error(self.features.next_obs(batch))
+        return (after**0.5 - ALPHA * before**0.5).clip(min=0) * OUTPUTS**0.5
+
+    def loss(self, batch: Transitions) -> torch.Tensor:
+        return RND.score(self, batch)
+
+    def fit(self, history: History) -> None:
+        super().fit(history)
+        self.episodes.fit(history)
