@@ -27,6 +27,8 @@ benchmark: .peer/installed
 	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/speed/cost.py
 	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/speed/paper_cost.py
 	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/speed/replay_cost.py
+	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/speed/baselines_cost.py
+	$(ONE_THREAD) $(BIN)/python benchmarks/speed/off_policy_overhead.py
 	$(ONE_THREAD) $(BIN)/python benchmarks/speed/skills_cost.py
 	$(ONE_THREAD) $(BIN)/python benchmarks/speed/crossover.py
 	$(ONE_THREAD) $(BIN)/python benchmarks/speed/tasks.py

@@ -160,7 +160,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
     add("--map", nargs=2, type=count, dest="map_entries", metavar=("X", "Y"), help="the entries to map visits over")
     _add_run_arguments(compare)
 
-    about = "Score bonuses on a suite of exploration tasks, with PPO."
+    about = "Score bonuses on a suite of exploration tasks."
     bench = commands.add_parser("bench", help=about, description=about)
     bench.set_defaults(action=_bench, command=command)
     add = bench.add_argument
@@ -169,7 +169,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
     add("--tasks", nargs="+", action="extend", help="names, families, or suite, small or set-aside (default: suite)")
     add("--out", default="runs/bench", help="for runs and report; finished runs are reused (default: runs/bench)")
     add("--seeds", type=count, help="how many seeds for each task and arm (default: 3)")
-    add("--agent", default="table", help="table, stock for PPO's defaults, or wide for 256 envs (default: table)")
+    add("--agent", "--algo", default="table", help="table, stock or wide for PPO, or dqn or sac (default: table)")
     add("--habit", help="rewrites each reward: alive, noise, step-cost, action-cost, crumbs, x100 or x0.01")
     _add_run_arguments(bench)
 

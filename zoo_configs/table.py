@@ -7,6 +7,8 @@ Entry = dict[str, Any]
 
 CALLBACK = "surprise_wrappers.IntrinsicRewardCallback"
 AS_FLOAT = "surprise_envs.sb3.VecAsFloat"
+# The zoo evaluates the class's text in a namespace of its own, where a dotted name would not resolve.
+INTRINSIC_BUFFER = "__import__('surprise_wrappers').IntrinsicReplayBuffer"
 
 _SHARED: Entry = {
     "n_envs": 10,
@@ -16,6 +18,22 @@ _SHARED: Entry = {
 _AGENTS: dict[str, Entry] = {
     "trpo": {"batch_size": 500, "n_critic_updates": 5, "cg_max_steps": 10, "cg_damping": 0.1},
     "ppo": {"batch_size": 250, "n_epochs": 5, "learning_rate": 1e-3},
+}
+_OFF_POLICY: dict[str, Entry] = {
+    "dqn": {
+        "n_envs": 10,
+        "train_freq": 4,
+        "gradient_steps": 2,
+        "batch_size": 128,
+        "learning_rate": 1e-3,
+        "learning_starts": 5_000,
+        "target_update_interval": 250,
+        "exploration_fraction": 0.4,
+        "exploration_final_eps": 0.01,
+        "gamma": 0.98,
+        "n_steps": 3,
+    },
+    "sac": {"n_envs": 4, "learning_rate": 1e-3, "learning_starts": 5_000, "batch_size": 128, "tau": 0.02, "n_steps": 3},
 }
 # VecNormalize refuses these tasks' observations.
 _DISCRETE = [f"surprise/{name}-v0" for name in ("Playroom", "PlayroomMonkey", "BlindCliffwalk")]
@@ -30,7 +48,7 @@ _TASKS: dict[str, tuple[int, list[int], float, float, float]] = {
     GATHER: (10_000_000, [64, 32], 0.01, 0.999, 0.99),
     **{
         f"surprise/{game}Ram-v0": (10_000_000, [64, 32], 0.01, 0.995, 0.95)
-        for game in ("Pong", "BankHeist", "Freeway", "Venture")
+        for game in ("Pong", "BankHeist", "Freeway", "Venture", "MontezumaRevenge")
     },
     "surprise/NoisyTV-v0": (150_000, [64, 64], 0.01, 0.99, 0.95),
     # With a discount nearer 1, a critic that overshoots a little makes a goal that ends the episode look bad.
@@ -46,7 +64,7 @@ class Hyperparams(dict[str, Entry]):
 
 
 def entry_for(algorithm: str, env_id: str) -> Entry:
-    """A new zoo entry with no bonus. Algorithms other than TRPO and PPO keep SB3's defaults."""
+    """A new zoo entry with no bonus. Algorithms other than TRPO, PPO, DQN and SAC keep SB3's defaults."""
     steps, layers, kl_step, gamma, gae_lambda = _TASKS.get(env_id, _TASKS["default"])
     entry: Entry = {"policy": "MlpPolicy", "n_timesteps": steps}
     if algorithm in _AGENTS:
@@ -57,7 +75,10 @@ def entry_for(algorithm: str, env_id: str) -> Entry:
             "gae_lambda": gae_lambda,
             "policy_kwargs": {"net_arch": {"pi": layers, "vf": [64, 64]}},
         }
-    if algorithm in _AGENTS and (env_id not in _TASKS or env_id == "default"):  # our tasks' Boxes are floats already
+    if algorithm in _OFF_POLICY:
+        entry |= _OFF_POLICY[algorithm] | {"policy_kwargs": {"net_arch": [64, 64]}}
+        entry["normalize"] = _SHARED["normalize"]
+    if "normalize" in entry and (env_id not in _TASKS or env_id == "default"):  # our tasks' Boxes are floats already
         entry["vec_env_wrapper"] = [AS_FLOAT]
     if env_id == SWINGUP:  # the angle itself grows with every turn of the pole
         entry["vec_env_wrapper"] = [{"surprise_envs.sb3.VecCosSin": {"index": 2}}]
@@ -70,7 +91,27 @@ def entry_for(algorithm: str, env_id: str) -> Entry:
     return deepcopy(entry)
 
 
+def with_intrinsic_buffer(entry: Entry) -> Entry:
+    """SB3 passes ``n_steps`` to no buffer but its own, so it goes to ours as an argument."""
+    entry = entry | {"replay_buffer_class": INTRINSIC_BUFFER}
+    if "n_steps" in entry and isinstance(given := entry.get("replay_buffer_kwargs", {}), dict):
+        entry["replay_buffer_kwargs"] = given | {"n_steps": entry.pop("n_steps")}
+    return entry
+
+
+def without_intrinsic_buffer(entry: Entry) -> Entry:
+    """The same agent with SB3's buffer, which draws the same batches."""
+    entry = {key: value for key, value in entry.items() if key != "replay_buffer_class"}
+    if isinstance(given := entry.get("replay_buffer_kwargs"), dict) and "n_steps" in given:
+        entry["replay_buffer_kwargs"] = {key: value for key, value in given.items() if key not in ("n_steps", "gamma")}
+        entry.setdefault("n_steps", given["n_steps"])
+    return entry
+
+
 def hyperparams_for(algorithm: str, bonus: str | None) -> dict[str, Entry]:
-    """The zoo's ``hyperparams`` for every task. The bonus changes the ``callback`` key and no other."""
-    extra = {} if bonus is None else {"callback": [{CALLBACK: {"bonus": bonus}}]}
-    return Hyperparams({env_id: entry_for(algorithm, env_id) | extra for env_id in _TASKS})
+    """The zoo's ``hyperparams`` for every task. A bonus adds its callback, and off-policy the buffer that renews it."""
+    entries = {env_id: entry_for(algorithm, env_id) for env_id in _TASKS}
+    if bonus is not None:
+        adapt = with_intrinsic_buffer if algorithm in _OFF_POLICY else dict
+        entries = {key: adapt(each) | {"callback": [{CALLBACK: {"bonus": bonus}}]} for key, each in entries.items()}
+    return Hyperparams(entries)

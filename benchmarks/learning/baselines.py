@@ -12,6 +12,7 @@ from surprise_wrappers.experiments.tables import write_csv
 
 TABLES, RUNS = Path("benchmarks/results/suite"), Path("runs/suite")
 OTHERS = "surprisal", "learning_progress", "prediction_error", "rnd", "icm", "disagreement"
+OTHERS += "e3b", "noveld", "ride", "re3", "pseudo_counts", "ngu"
 PEERS = "RLeXplore-RND", "RLeXplore-E3B"
 WEIGHTS = 0.001, 0.01, 0.1
 # Each arm's tasks. After a colon comes another agent or a habit.
@@ -20,7 +21,11 @@ ARMS = {
     "auto": ["suite", "set-aside"],
     **{peer: ["suite"] for peer in PEERS},
     **{bonus: ["small"] for bonus in OTHERS},
-    **{f"{bonus}:{agent}": ["small"] for agent in suite.AGENTS[1:] for bonus in ("none", "auto")},
+    **{f"{bonus}:{agent}": ["small"] for agent in ("stock", "wide") for bonus in ("none", "auto")},
+    **{
+        f"{bonus}:dqn": ["MountainCar", "MiniGrid-DoorKey-8x8", "DeepSea", "NoisyRooms", "CrowdedRooms"]
+        for bonus in ("none", "auto")
+    },
     **{f"auto:{habit}": ["Puck", "Hanoi", "NoisyRooms"] for habit in suite.HABITS},
 }
 

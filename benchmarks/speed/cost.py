@@ -12,7 +12,8 @@ from unittest import mock
 
 import numpy as np
 import torch
-from playback import ACTIONS, TRANSITIONS, GymVectorEnv, stepper
+from playback import ACTIONS, EPISODE, TRANSITIONS, GymVectorEnv, stepper
+from rllte.common.prototype import BaseReward
 from rllte.xplore.reward import ICM, RND
 
 import surprise_wrappers
@@ -25,16 +26,25 @@ def ours(kind, size, num_envs, **options):
     return [stepper(package, kind, size, num_envs, **options) for package in (None, surprise_wrappers)]
 
 
+def average_inverse_loss(reward):
+    """The peer's fails on actions of several values until it is averaged per row."""
+    for part in getattr(reward, "rewards", [reward]):
+        for name in vars(part).keys() & {"im_loss", "loss"}:
+            loss = getattr(part, name)
+            setattr(part, name, lambda predicted, actual, loss=loss: loss(predicted, actual).mean(1))
+
+
 def peer(method, size, num_envs, device):
     envs = GymVectorEnv(size, num_envs)
-    with mock.patch.object(method, "init_normalization"):  # start-up is not charged
+    with mock.patch.object(BaseReward, "init_normalization"):  # start-up is not charged
         reward = method(envs, device=device)
-    if method is ICM:  # its inverse loss fails on actions of several values until it is averaged per row
-        loss = reward.im_loss
-        reward.im_loss = lambda predicted, actual: loss(predicted, actual).mean(1)
+    average_inverse_loss(reward)
+    reward.mrs = 5.0  # NGU's constructor forgets it
     steps = (PEER_IMAGES if size == "image" else TRANSITIONS) // num_envs
     frames = envs.frames[np.arange(steps + 1) % len(envs.frames)]
-    rest = torch.rand(steps, num_envs, *ACTIONS.shape), *torch.zeros(3, steps, num_envs)
+    ends = torch.as_tensor(envs.ends[np.arange(steps) % min(steps, EPISODE)]).float()
+    ends[-1] = steps < EPISODE  # or else the same short rollout would never end most episodes
+    rest = torch.rand(steps, num_envs, *ACTIONS.shape), *torch.zeros(2, steps, num_envs), ends
     names = "observations", "actions", "rewards", "terminateds", "truncateds", "next_observations"
 
     def rollout():

@@ -18,7 +18,8 @@ for _name, _module in {
         vector_entry_point=f"surprise_envs.{_module}:{_name}VectorEnv",
         max_episode_steps=HORIZON,
     )
-for _name, _steps in {"PongRam": 5_000, "BankHeistRam": 7_000, "FreewayRam": 7_000, "VentureRam": 7_000}.items():
+for _name in ("PongRam", "BankHeistRam", "FreewayRam", "VentureRam", "MontezumaRevengeRam"):
+    _steps = 5_000 if _name == "PongRam" else 7_000
     gym.register(f"{NAMESPACE}/{_name}-v0", entry_point=f"surprise_envs.atari:{_name}Env", max_episode_steps=_steps)
 for _name in ("Playroom", "PlayroomMonkey"):
     gym.register(f"{NAMESPACE}/{_name}-v0", entry_point=f"surprise_envs.playroom:{_name}Env", max_episode_steps=1_000)

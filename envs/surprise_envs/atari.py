@@ -58,3 +58,9 @@ class VentureRamEnv(RamEnv):
     """Venture from RAM. Pays the game's score for treasure and monsters."""
 
     game = "venture"
+
+
+class MontezumaRevengeRamEnv(RamEnv):
+    """Montezuma's Revenge from RAM. Pays the game's score: 100 for the first room's key, and 300 for its door."""
+
+    game = "montezuma_revenge"

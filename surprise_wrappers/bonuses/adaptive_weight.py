@@ -59,8 +59,17 @@ class AdaptiveWeight(Weighted):
 
 
 class EarlyFade(Weighted):
-    """Divides any bonus by ``1 + 20 * the rate of success``, for one that is in the way once the goal has been seen."""
+    """Divides any bonus by ``1 + 20 * the rate of success``, for one that is in the way once the goal has been seen.
+
+    Without ``in_replay``, an agent with an ``IntrinsicReplayBuffer`` gets none of it.
+    """
+
+    def __init__(self, bonus: Any, fade: bool = True, in_replay: bool = True) -> None:
+        self._in_replay = in_replay
+        super().__init__(bonus, fade)
 
     def factor(self, rewarded: bool) -> float:
+        if self.context.replayed and not self._in_replay:
+            return 0.0
         success = self.context.success
         return 1 / (1 + min(LUCK * success.recent, success.lasting) * (self._fades and rewarded) / EARLY)

@@ -12,6 +12,7 @@ from surprise_wrappers.bonuses.novelty import Novelty
 def auto(without: Collection[str] = ()) -> AdaptiveWeight:
     novelty, fade = Novelty(use_model="surprisal" not in without), "fade" not in without
     states = Handover({novelty: 1.0 * ("novelty" not in without)}, frontier_share=1.0 * ("frontier" not in without))
-    actions = EarlyFade(ActionSurprisal(), fade)
+    # Scored anew, every action but the policy's would pay, and Q-values that count on that outgrow the goal.
+    actions = EarlyFade(ActionSurprisal(), fade, in_replay=False)
     both = Sum({states: 1 / 4, actions: 1 / 6 * ("action_surprisal" not in without)})
     return AdaptiveWeight(both, reward_scale="reward_scale" not in without, fade=fade)

@@ -24,4 +24,5 @@ class Context:
     model: DynamicsModel  # shared by all parts, and fitted if one of them sets uses_model
     success: SuccessRate
     layers: list[tuple[int, int]] = field(default_factory=list)  # of the parts' Networks, to count towards max_memory
+    replayed: bool = False  # whether an agent's replay buffer scores its transitions again
     transitions_seen: int = 0  # while learning, over all envs

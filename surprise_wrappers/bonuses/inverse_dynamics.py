@@ -25,7 +25,12 @@ class InverseDynamics(NetworkBonus):
 
     def codes(self, batch: Transitions) -> tuple[Array, Array]:
         """Of s and of s'."""
-        return self.networks.encoder(self.features.obs(batch)), self.networks.encoder(self.features.next_obs(batch))
+        both = self.at_once(self._both_codes, batch, 2 * CODE)
+        return both[:, :CODE], both[:, CODE:]
+
+    def _both_codes(self, batch: Transitions) -> Array:
+        encoder = self.networks.encoder
+        return side_by_side(encoder(self.features.obs(batch)), encoder(self.features.next_obs(batch)))
 
     def forward_error(self, batch: Transitions, before: Array, after: Array) -> Array:
         return mean_squared_error(self.networks.forward(side_by_side(before, self.features.actions(batch))), after)

@@ -79,6 +79,7 @@ class Networks(Stateful):
         return {name: layers[k * depth : (k + 1) * depth] for k, name in enumerate(self._shapes)}
 
     def _use_weights(self) -> None:
+        self.formulas: dict[str, Formula] = {}  # what others have made of these weights
         for name, layers in self._by_name(split_layers(self.optimiser.sizes, self.optimiser.weights)).items():
             work = weight_count([weight.shape for weight, _ in layers])
             setattr(self, name, Formula(partial(_run, layers), self._shapes[name][1:], work, self._context.device))

@@ -21,7 +21,8 @@ class NGU(PseudoCounts):
         self.rnd.setup()
 
     def lifelong(self, batch: Transitions) -> Array:
-        return (1 + (self.rnd.score(batch) - self.error_mean) / self.error_deviation).clip(1, LARGEST_FACTOR)
+        errors = self.rnd.at_once(self.rnd.score, batch)
+        return (1 + (errors - self.error_mean) / self.error_deviation).clip(1, LARGEST_FACTOR)
 
     def fit(self, history: History) -> None:
         super().fit(history)

@@ -26,11 +26,14 @@ class NovelD(EpisodicBonus, RND):
         return visits == 0, keys
 
     def lifelong(self, batch: Transitions) -> Array:
-        before, after = self.error(self.features.obs(batch)), self.error(self.features.next_obs(batch))
+        before, after = self.at_once(self._error_before, batch), self.at_once(self.error_after, batch)
         return (after**0.5 - ALPHA * before**0.5).clip(min=0) * OUTPUTS**0.5
 
+    def _error_before(self, batch: Transitions) -> Array:
+        return self.error(self.features.obs(batch))
+
     def loss(self, batch: Transitions) -> torch.Tensor:
-        return RND.score(self, batch)
+        return self.error_after(batch)
 
     def fit(self, history: History) -> None:
         super().fit(history)

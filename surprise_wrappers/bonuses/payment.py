@@ -21,6 +21,9 @@ class Source(Protocol):
     limits: tuple[float, float, float]  # the least and the most that a raw value counts as, and the one that is paid 0
     paid: list[Array] | None  # a sample of its raw values, if it keeps one: bytes of float32, or tensors
 
+    @property
+    def episodic(self) -> bool: ...
+
     def values(self, batch: Transitions) -> Array: ...
 
     def scorer(self, batch: Transitions, out: np.ndarray) -> Callable[[], Any]: ...
@@ -95,8 +98,10 @@ class Payment:
         return out
 
     def kept(self) -> list[tuple[Source, np.ndarray]]:
-        """What each term needs in order to score the step that has just been paid again."""
-        return [(source, source.kept(raw)) for (source, _), raw in zip(self._terms, self._raw, strict=True)]
+        """What each episodic term needs in order to score the step that has just been paid again."""
+        return [
+            (source, source.kept(self._raw[term])) for term, (source, _) in enumerate(self._terms) if source.episodic
+        ]
 
     def rescored(self, batch: Transitions, kept: Mapping[Source, np.ndarray], eta: float) -> np.ndarray:
         """(n,) float32 for stored transitions."""

@@ -20,5 +20,7 @@ class RND(NetworkBonus):
     def error(self, obs: Array) -> Array:
         return mean_squared_error(self.networks.predictor(obs), self.networks.target(obs))
 
-    def score(self, batch: Transitions) -> Array:
+    def error_after(self, batch: Transitions) -> Array:
         return self.error(self.features.next_obs(batch))
+
+    score = error_after

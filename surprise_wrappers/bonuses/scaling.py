@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -58,6 +58,10 @@ class Scaled(Composite):
         super().__init__({"bonus": bonus})
         self.bonus = bonus
 
+    @cached_property
+    def episodic(self) -> bool:
+        return self.bonus.episodic
+
     def _method(self, name: str) -> Any:
         return partial(self._call_protected, name) if self.bonus.protected else getattr(self.bonus, name)
 
@@ -106,7 +110,7 @@ class Scaled(Composite):
 
     def rescore(self, batch: Transitions, kept: np.ndarray) -> np.ndarray:
         """A step of which an episodic bonus kept nothing, because it was not being scored, gets nothing from it."""
-        if not self.bonus.episodic:
+        if not self.episodic:
             return self.values(batch)
         return np.where(np.isnan(kept), self.limits[2], self._method("rescore")(batch, kept))
 

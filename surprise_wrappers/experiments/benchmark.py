@@ -20,7 +20,7 @@ from surprise_wrappers.experiments.plan import plan
 class Benchmark:
     summary: pd.DataFrame  # one row for each group of tasks and arm, as in summary.csv
     runs: pd.DataFrame  # one row a run, as in runs.csv
-    skipped: list[str]  # the tasks whose extra is not installed
+    skipped: list[str]  # the tasks whose extra is not installed, or whose actions the agent cannot take
     failures: dict[str, str]  # each failed run's traceback
 
 
@@ -54,21 +54,25 @@ def bench(
     gpus_per_run: float = 0,
     command: str | None = None,
 ) -> Benchmark:
-    """Train PPO with each bonus on each task, and write the scores and a report into ``out``.
+    """Train an agent with each bonus on each task, and write the scores and a report into ``out``.
 
     ``tasks`` are names, families, or the groups "suite", "small" and "set-aside". ``agent`` is "table", "stock" or
-    "wide", and ``habit`` rewrites every task's reward. The other arguments are those of ``compare``. See docs/suite.md.
+    "wide" for PPO, or "dqn" or "sac". ``habit`` rewrites every task's reward. The other arguments are those of
+    ``compare``. See docs/suite.md.
     """
     call = ", ".join(f"{name}={value!r}" for name, value in locals().items() if value is not None)
     chosen, command = suite.select(listed(tasks)), command or f"bench({call})"
-    skipped = [task.name for task in chosen if not task.installed]
+    agent = "table" if agent == "ppo" else agent
+    skipped = [task.name for task in chosen if not task.suits(agent)]
     if len(skipped) == len(chosen):
         raise ValueError(f"There is no task to run. {scoreboard.skipping(skipped)}".strip())
     grid = {name: listed(values) for name, values in (options or {}).items()}
     seed_range, jobs = range(first_seed, first_seed + seeds), {}
-    for task in (task for task in chosen if task.installed):
+    for task in (task for task in chosen if task.name not in skipped):
         entry = suite.agent_entry(task, agent, habit)
-        for job in plan([task.env], ["ppo"], listed(bonus), grid, seed_range, None, entry, device, hyperparams):
+        for job in plan(
+            [task.env], [suite.algorithm_of(agent)], listed(bonus), grid, seed_range, None, entry, device, hyperparams
+        ):
             jobs[replace(job, success=None if task.anchors else suite.rewarded)] = task
 
     out, console = Path(out).expanduser(), plain_console()

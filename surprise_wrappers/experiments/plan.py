@@ -16,6 +16,7 @@ import yaml
 from gymnasium.envs.registration import EnvSpec
 from rl_zoo3.exp_manager import ExperimentManager
 from rl_zoo3.utils import ALGOS, get_wrapper_class
+from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.preprocessing import is_image_space
 from surprise_envs import NAMESPACE
@@ -25,7 +26,15 @@ from surprise_wrappers.experiments.arms import Bonus, arms, take_bonus_out
 from surprise_wrappers.experiments.digest import digest, sources
 from surprise_wrappers.experiments.job import Job
 from surprise_wrappers.support.parsing import suggestion
-from zoo_configs.table import AS_FLOAT, CALLBACK, Entry, entry_for
+from zoo_configs.table import (
+    AS_FLOAT,
+    CALLBACK,
+    INTRINSIC_BUFFER,
+    Entry,
+    entry_for,
+    with_intrinsic_buffer,
+    without_intrinsic_buffer,
+)
 
 ALGORITHMS = sorted(ALGOS.keys() - {"ars"})  # ARS does not step its env through a callback
 MOST_RUNS = 10_000
@@ -77,6 +86,8 @@ def _fitted(entry: Entry, spec: EnvSpec, algo: str, changes: Entry) -> Entry:
     entry["policy"] = kind + ("LstmPolicy" if algo == "ppo_lstm" else "Policy")
     if kind != "Mlp" or not isinstance(space, gym.spaces.Box):
         entry.pop("normalize", None)
+    if kind == "MultiInput" and issubclass(ALGOS[algo], OffPolicyAlgorithm):  # SB3's own buffer has none for a Dict
+        entry.pop("n_steps", None)
     if any(is_image_space(part) and not suits_a_cnn(part) for part in parts):  # SB3 would give it to a CNN
         entry["vec_env_wrapper"] = [AS_FLOAT]
     return entry | changes
@@ -136,6 +147,8 @@ def plan(
         if algo not in ALGORITHMS:
             raise ValueError(f"Unknown algorithm {algo!r}. {suggestion(algo, ALGORITHMS)}")
         entry = _users_entry(spec, algo, config) if isinstance(config, str) else config or entry_for(algo, spec.id)
+        if renews := entry.get("replay_buffer_class") == INTRINSIC_BUFFER:
+            entry = without_intrinsic_buffer(entry)
         kwargs = {"env_kwargs": {**(entry | overrides).get("env_kwargs", {}), **env_kwargs}} if env_kwargs else {}
         changes = overrides | kwargs
         entry = entry | changes if isinstance(config, str) else _fitted(entry, spec, algo, changes)
@@ -144,12 +157,15 @@ def plan(
             raise ValueError(f"{config} has no n_timesteps for {spec.id}. Add it, or give the steps.")
         entry["n_timesteps"] = length = steps or int(float(entry["n_timesteps"]))
         base = take_bonus_out(entry)
+        renews |= not isinstance(config, str) and issubclass(ALGOS[algo], OffPolicyAlgorithm)
+        renews &= "replay_buffer_class" not in entry
         success = options.get("success", [base.get("success")])[0]
         made = spec.entry_point, spec.kwargs, spec.max_episode_steps, spec.additional_wrappers
         shared = digest(spec.id, made, module and sources(module), algo, device, success)
         for arm, settings in arms(bonuses, options, base).items():
             bonus = [] if settings is None else [{CALLBACK: settings}]
             hyperparams = {**entry, "callback": bonus + entry["callback"]}
+            hyperparams = with_intrinsic_buffer(hyperparams) if bonus and renews else hyperparams
             ending = digest(shared, hyperparams)
             for seed in seeds:
                 name = f"{slug(f'{spec.id}_{algo}_{arm.split()[0]}')}_seed{seed}_{ending}"

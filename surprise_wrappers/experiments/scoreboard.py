@@ -11,15 +11,19 @@ from matplotlib.colors import to_hex
 from rich.console import Console
 
 from surprise_wrappers.experiments import scores
-from surprise_wrappers.experiments.suite import Task
+from surprise_wrappers.experiments.suite import TASKS, Task
 from surprise_wrappers.experiments.tables import render, text_table, write_csv
 
 HEADINGS = "Group", "Bonus", "Tasks", "Seeds", "Mean", "Interval", "IQM", "Interval"
 
 
 def skipping(names: Sequence[str]) -> str:
-    remedy = 'In the project\'s folder, run: pip install ".[suite]"'
-    return f"Skipped, and in no average, for want of an extra: {', '.join(names)}. {remedy}" if names else ""
+    absent = [task.name for task in TASKS if task.name in names and not task.installed]
+    reasons = {
+        'for want of an extra: {}. In the project\'s folder, run: pip install ".[suite]"': absent,
+        "because the agent cannot take their actions: {}.": [name for name in names if name not in absent],
+    }
+    return " ".join(f"Skipped, and in no average, {why.format(', '.join(of))}" for why, of in reasons.items() if of)
 
 
 def print_tasks(tasks: Sequence[Task]) -> None:

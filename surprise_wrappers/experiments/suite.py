@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
 
+import gymnasium as gym
+from gymnasium import spaces
 from gymnasium.envs.registration import find_highest_version
 from surprise_envs.habits import HABITS
 
@@ -34,6 +36,12 @@ class Task:
     @property
     def installed(self) -> bool:
         return self.needs is None or find_spec(self.needs) is not None
+
+    def suits(self, agent: str) -> bool:
+        if not self.installed or agent not in OFF_POLICY:
+            return self.installed
+        with gym.make(self.env) as env:
+            return isinstance(env.action_space, OFF_POLICY[agent])
 
     def score(self, final_return: float, success_rate: float) -> float:
         if self.anchors is None:
@@ -112,7 +120,8 @@ TASKS = (
     _aside("RemoteControl", "noise"),
     _aside("Traffic", "death"),
 )
-AGENTS = "table", "stock", "wide"
+OFF_POLICY = {"dqn": spaces.Discrete, "sac": spaces.Box}  # and the actions that each takes
+AGENTS = "table", "stock", "wide", *OFF_POLICY
 
 
 def select(words: Sequence[str]) -> list[Task]:
@@ -128,6 +137,10 @@ def select(words: Sequence[str]) -> list[Task]:
     return [task for task in TASKS if any(task in known[word.lower()] for word in words)]
 
 
+def algorithm_of(agent: str) -> str:
+    return agent if agent in OFF_POLICY else "ppo"
+
+
 def agent_entry(task: Task, agent: str, habit: str | None) -> Entry:
     """The zoo entry, but for its policy class, which follows from the observation."""
     if agent not in AGENTS:
@@ -136,7 +149,9 @@ def agent_entry(task: Task, agent: str, habit: str | None) -> Entry:
         raise ValueError(f"Unknown habit {habit!r}. {suggestion(habit, list(HABITS))}")
     if habit is not None and task.anchors is None:
         raise ValueError(f"{task.name} is scored by its rewarded ends, which a habit would hide. Leave it out.")
-    entry = {} if agent == "stock" else entry_for("ppo", "default") | {"gamma": task.gamma}
+    entry = {} if agent == "stock" else entry_for(algorithm_of(agent), "default")
+    if agent in ("table", "wide"):
+        entry["gamma"] = task.gamma
     if agent == "wide":
         entry |= {"n_envs": 256, "n_steps": 20, "batch_size": 256}
     if task.env == SWINGUP:

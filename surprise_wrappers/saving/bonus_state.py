@@ -38,7 +38,7 @@ class BonusState:
 
     def __init__(self, settings: Settings, encoder: RowEncoder, num_envs: int, bonus: Composite) -> None:
         self.settings, self.encoder, self.num_envs, self.bonus = settings, encoder, num_envs, bonus
-        self._loaded = False
+        self._loaded = self._replayed = False
         self._device_known = False  # until the first step, so that a constructor touches no GPU
         self._start_afresh(_generator(settings.seed), torch.device("cpu"))
 
@@ -85,6 +85,12 @@ class BonusState:
         if seed is not None and self.settings.seed is None and not (self.transitions_seen or self._loaded):
             self._start_afresh(_generator(seed), self.context.device)
 
+    def expect_replay(self) -> None:
+        """From now on, a replay buffer scores the transitions again."""
+        if not self._replayed:
+            self.context.replayed = self._replayed = True
+            self._set_up_bonus(deepcopy(self.bonus.state_dict()))
+
     def follow_device(self, device: torch.device | None) -> None:
         """Under ``device="auto"``, use the agent's GPU or none. Without an agent, use a GPU if there is one."""
         if self.settings.device != "auto":
@@ -100,7 +106,7 @@ class BonusState:
         settings, encoder, count, lag = self.settings, self.encoder, self.num_envs, self.bonus.lag
         model, success = DynamicsModel(encoder.layout, settings, device, lag), SuccessRate(settings, count)
         env = encoder.observation_space, encoder.action_space, count, encoder.layout
-        self.context = Context(*env, settings, device, rng, model, success)
+        self.context = Context(*env, settings, device, rng, model, success, replayed=self._replayed)
         self._set_up_bonus()
         layers = [*(model.sizes if self.bonus.uses_model else ()), *self.context.layers]
         budget = Budget.of(settings, encoder.layout, count, layers, lag)

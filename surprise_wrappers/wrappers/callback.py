@@ -7,6 +7,7 @@ from typing import Any, Unpack
 
 import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
 
 from surprise_wrappers.bonuses.registry import make_bonus
 from surprise_wrappers.encoding.coverage import Coverage, as_entries
@@ -19,6 +20,7 @@ from surprise_wrappers.wrappers.stack import find_bonus, insert_bonus, match_dep
 
 STATE_ATTRIBUTE = "intrinsic_reward_state"
 CHECKPOINT_ROW_BYTES = 2**22
+UNLOGGED = 2048  # the most transitions of an off-policy agent between two entries in its log
 SIGNS, WATCHED_REWARDS = 3, 100
 
 
@@ -89,6 +91,8 @@ class IntrinsicRewardCallback(BaseCallback):
             buffer.connect(Rescorer(reward))
 
         self._under_way = np.zeros(self.model.n_envs)  # each episode's sum of bonus
+        # Its rollouts are a few steps long, and it writes its log only when an episode ends.
+        self._off_policy = isinstance(self.model, OffPolicyAlgorithm)
         self._normalize = normalize = self.model.get_vec_normalize_env()
         # The paper's bonus is meant to be tiny beside the task's reward, and needs that rescaling to be seen.
         if normalize is not None and normalize.norm_reward and reward.settings.scaling != "paper":
@@ -106,7 +110,7 @@ class IntrinsicRewardCallback(BaseCallback):
         infos = self.locals["infos"]
         self._bonuses += (bonuses := [info["intrinsic_reward"] for info in infos])
         self._under_way += bonuses
-        for env in self.locals["dones"].nonzero()[0]:
+        for env in (ended := self.locals["dones"].nonzero()[0].tolist()):
             self.logger.record_mean("intrinsic/episode_bonus_mean", float(self._under_way[env]))
             self._under_way[env] = 0
         self._coverage.add(as_entries(self.locals["new_obs"] if self._normalize is None else self._normalize.old_obs))
@@ -114,6 +118,8 @@ class IntrinsicRewardCallback(BaseCallback):
             self.first_reward_step = self.num_timesteps
         if len(self._received) <= SIGNS and infos[0]["intrinsic_reward"]:
             self._watch_for_clipping(infos[0], self.locals["rewards"][0])
+        if self._off_policy and (ended or len(self._bonuses) >= UNLOGGED):
+            self._log()
         return True
 
     def _watch_for_clipping(self, info: dict[str, Any], received: float) -> None:
@@ -125,6 +131,10 @@ class IntrinsicRewardCallback(BaseCallback):
             raise clipping_error("A wrapper", type(self.wrapper).__name__)
 
     def _on_rollout_end(self) -> None:
+        if not self._off_policy:
+            self._log()
+
+    def _log(self) -> None:
         bonuses, self._bonuses = self._bonuses, []
         if bonuses:
             self.logger.record_mean("intrinsic/bonus_mean", float(np.mean(bonuses)))

@@ -7,7 +7,6 @@ import numpy as np
 from surprise_wrappers.encoding.transitions import Transitions
 from surprise_wrappers.replay.intrinsic import NOT_CONNECTED
 from surprise_wrappers.reward import IntrinsicReward
-from surprise_wrappers.support.torch_mode import own_mode
 
 
 class Rescorer:
@@ -27,14 +26,17 @@ class Rescorer:
         self.blank = np.full(width + len(sources), np.nan, self._layout.dtype)
         self._step = np.tile(self.blank, (reward.num_envs, 1))
         self._paid: np.ndarray | None = None  # for the step that the buffer has yet to take
+        self._payment: Any = None
         reward.on_paid = self._note
+        reward.expect_replay()
 
     def _note(self, batch: Transitions, task_rewards: np.ndarray, paid: np.ndarray) -> None:
         step = self._step
-        envs = slice(None) if len(batch) == len(step) else batch.env_indices
-        step.fill(np.nan)
+        envs, payment = slice(None) if len(batch.rows) == len(step) else batch.env_indices, self._reward.payment
+        if payment is not self._payment or type(envs) is not slice:  # otherwise the same places are filled again
+            step[:], self._payment = np.nan, payment
         step[envs, : self._layout.width] = batch.rows
-        for source, kept in self._reward.payment.kept() if len(batch) else ():
+        for source, kept in payment.kept() if len(batch.rows) else ():
             step[envs, self._columns[source]] = kept
         self._task_rewards, self._paid = self._reward.settings.extrinsic_weight * task_rewards, paid
 
@@ -57,6 +59,5 @@ class Rescorer:
         if len(records):
             batch = Transitions(self._layout, np.ascontiguousarray(records[:, : self._layout.width]))
             kept = {source: records[:, column] for source, column in self._columns.items()}
-            with own_mode(reward.context.device):
-                paid[known] = reward.payment.rescored(batch, kept, reward.present_eta())
+            paid[known] = reward.payment.rescored(batch, kept, reward.present_eta())
         return paid

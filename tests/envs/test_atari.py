@@ -17,6 +17,7 @@ from pytest import approx
         ("BankHeist", "bank_heist", 18, 7000),
         ("Freeway", "freeway", 3, 7000),
         ("Venture", "venture", 18, 7000),
+        ("MontezumaRevenge", "montezuma_revenge", 18, 7000),
     ],
 )
 def test_the_old_v0_settings_with_scaled_bytes(name, game, actions, limit):

@@ -36,6 +36,7 @@ def test_configs_differ_in_the_bonus_alone():
     names = {module.name for module in pkgutil.iter_modules(zoo_configs.__path__)} - {"table", "paper", "off_policy"}
     names -= {f"{algo}_{arm}" for algo in ("dqn", "sac", "td3") for arm in ("uniform", "prioritized")}
     names -= {f"trpo_paper_{arm}" for arm in ("plain", "surprisal", "learning_progress")}
+    names -= {f"{algo}_{arm}" for algo in ("dqn", "sac") for arm in ("plain", "auto")}
     bonuses = ["auto", "surprisal", "learning_progress"]
     assert names == {f"{algo}_{arm}" for algo in ("trpo", "ppo") for arm in (*bonuses, "plain")}
     for algo in ("trpo", "ppo"):

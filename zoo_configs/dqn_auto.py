@@ -1,0 +1,5 @@
+"""DQN with the default bonus, which is scored when a batch is drawn."""
+
+from zoo_configs.table import hyperparams_for
+
+hyperparams = hyperparams_for("dqn", bonus="auto")
