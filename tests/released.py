@@ -23,6 +23,7 @@ SPACES = {
     "integers": spaces.Box(0, 5, (2,), np.int64),
     "classes": spaces.MultiDiscrete([3, 2]),
     "image": spaces.Box(0, 255, (8, 8, 3), np.uint8),
+    "float_image": spaces.Box(0, 1, (32, 32), np.float32),
     "dict": spaces.Dict(arm=spaces.Box(-9, 9, (2,), np.float64), door=spaces.Discrete(3)),
     "dict_with_image": spaces.Dict(door=spaces.Discrete(3), frame=spaces.Box(0, 255, (8, 8, 3), np.uint8)),
 }
@@ -46,6 +47,7 @@ STATES = {
     "prioritized": ("vector", {**SMALL, "bonus": "surprisal", "replay": "prioritized"}),
     "lag": ("vector", {**SMALL, "bonus": "learning_progress", "lag": 5}),
     **{kind: (kind, {**SMALL, "bonus": "surprisal"}) for kind in ("integers", "image", "dict_with_image")},
+    "float_image": ("float_image", {**SMALL, "bonus": "surprisal", "net_arch": [1], "buffer_size": 4}),
 }
 
 

@@ -1,10 +1,6 @@
 """The RL Zoo's own settings for an off-policy algorithm, with or without prioritized replay."""
 
-from importlib.resources import files
-
-import yaml
-
-from zoo_configs.table import Entry, Hyperparams
+from zoo_configs.table import Entry, Hyperparams, zoos_own
 
 # The zoo evaluates the class's text in a namespace of its own, where a dotted name would not resolve.
 PRIORITIZED = {
@@ -15,6 +11,5 @@ PRIORITIZED = {
 
 def hyperparams_for(algorithm: str, prioritized: bool) -> dict[str, Entry]:
     """Entries that need a buffer of their own, which is HER's, are left out."""
-    entries: dict[str, Entry] = yaml.safe_load((files("rl_zoo3") / "hyperparams" / f"{algorithm}.yml").read_text())
-    extra = PRIORITIZED if prioritized else {}
+    entries, extra = zoos_own(algorithm), PRIORITIZED if prioritized else {}
     return Hyperparams({name: entry | extra for name, entry in entries.items() if "replay_buffer_class" not in entry})

@@ -1,7 +1,10 @@
 """The table of agent settings behind every zoo config but the paper's."""
 
 from copy import deepcopy
+from importlib.resources import files
 from typing import Any
+
+import yaml
 
 Entry = dict[str, Any]
 
@@ -33,7 +36,16 @@ _OFF_POLICY: dict[str, Entry] = {
         "gamma": 0.98,
         "n_steps": 3,
     },
-    "sac": {"n_envs": 4, "learning_rate": 1e-3, "learning_starts": 5_000, "batch_size": 128, "tau": 0.02, "n_steps": 3},
+    "sac": {
+        "n_envs": 4,
+        "batch_size": 128,
+        "learning_rate": 1e-3,
+        "learning_starts": 5_000,
+        "ent_coef": "auto_0.003",  # from SB3's 1, entropy would outweigh the bonus for thousands of updates
+        "tau": 0.02,
+        "gamma": 0.98,
+        "n_steps": 3,
+    },
 }
 # VecNormalize refuses these tasks' observations.
 _DISCRETE = [f"surprise/{name}-v0" for name in ("Playroom", "PlayroomMonkey", "BlindCliffwalk")]
@@ -61,6 +73,10 @@ class Hyperparams(dict[str, Entry]):
 
     def __getitem__(self, env_id: str) -> Entry:
         return deepcopy(super().__getitem__(env_id))
+
+
+def zoos_own(algorithm: str) -> dict[str, Entry]:
+    return yaml.safe_load((files("rl_zoo3") / "hyperparams" / f"{algorithm}.yml").read_text())
 
 
 def entry_for(algorithm: str, env_id: str) -> Entry:
@@ -111,6 +127,8 @@ def without_intrinsic_buffer(entry: Entry) -> Entry:
 def hyperparams_for(algorithm: str, bonus: str | None) -> dict[str, Entry]:
     """The zoo's ``hyperparams`` for every task. A bonus adds its callback, and off-policy the buffer that renews it."""
     entries = {env_id: entry_for(algorithm, env_id) for env_id in _TASKS}
+    if algorithm == "ppo":  # which the zoo reads for any game from pixels
+        entries["atari"] = zoos_own("ppo")["atari"]
     if bonus is not None:
         adapt = with_intrinsic_buffer if algorithm in _OFF_POLICY else dict
         entries = {key: adapt(each) | {"callback": [{CALLBACK: {"bonus": bonus}}]} for key, each in entries.items()}

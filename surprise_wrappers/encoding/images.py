@@ -12,24 +12,26 @@ from surprise_wrappers.support.torch_mode import own_mode
 
 FEATURES = 64
 CHANNELS = 16
-SMALLEST_SIDE = 7
+SMALLEST_SIDE = 7  # of an image of bytes
+SMALLEST_FLOAT_SIDE = 32  # of any other, since a smaller matrix of numbers is more often a table or a stack of vectors
 GRID = 21  # the first layer's stride shrinks each side to at most this
 
 
-def picture_axes(space: spaces.Space) -> int | None:
+def picture_axes(space: spaces.Space, bytes_only: bool = False) -> int | None:
     """The axis of the height, which the width follows, or None if the space holds no picture."""
-    if not isinstance(space, spaces.Box) or space.dtype != np.uint8 or not 2 <= len(space.shape) <= 4:
+    if not isinstance(space, spaces.Box) or (bytes_only and space.dtype != np.uint8) or not 2 <= len(space.shape) <= 4:
         return None
     # Colours and stacked frames come before or after the picture, on shorter axes.
     sides = [min(pair) for pair in zip(space.shape, space.shape[1:], strict=False)]
-    return int(np.argmax(sides)) if max(sides) >= SMALLEST_SIDE else None
+    smallest = SMALLEST_SIDE if space.dtype == np.uint8 else SMALLEST_FLOAT_SIDE
+    return int(np.argmax(sides)) if max(sides) >= smallest else None
 
 
 class ImageEncoder:
     """Two random convolutions and a random projection (Burda et al. 2018, arXiv:1808.04355).
 
     It never learns, so features in the replay memory never go stale. Every weight is +1 or -1, so
-    float32 adds the pixels up exactly, and a frame has the same features in a batch of any size.
+    float32 adds bytes up exactly, and a frame of them has the same features in a batch of any size.
     """
 
     def __init__(self, shape: tuple[int, ...], axis: int) -> None:

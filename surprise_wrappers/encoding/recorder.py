@@ -66,16 +66,19 @@ class Recorder:
     """
 
     def __init__(self, encoder: RowEncoder, num_envs: int, name: str, keep_raw: bool) -> None:
-        self._encoder, self._who, self._keep_raw = encoder, f"Env {{}} ({name})", keep_raw
-        layout = encoder.layout
+        self._who, self._keep_raw = f"Env {{}} ({name})", keep_raw
+        self.doubts_last_obs = False  # whether one that equals the next episode's first counts as unknown
+        self._start(encoder, num_envs)
+        self._kept = list(vars(self))
+        self._make_views()
+
+    def _start(self, encoder: RowEncoder, num_envs: int) -> None:
+        self._encoder, layout = encoder, encoder.layout
         self._inputs = np.zeros((num_envs, layout.change_start), layout.dtype)  # observations and actions
         self._bounds = [bound.astype(layout.dtype) for bound in (encoder.obs.low, encoder.obs.high)]
         self._raw_obs: Any = None
         # The envs whose next step is no transition, or None if there are none.
         self._idle: np.ndarray | None = np.ones(num_envs, dtype=bool)
-        self.doubts_last_obs = False  # whether one that equals the next episode's first counts as unknown
-        self._kept = list(vars(self))
-        self._make_views()
 
     def _make_views(self) -> None:
         layout, encoder, count = self._encoder.layout, self._encoder, len(self._inputs)
@@ -102,6 +105,12 @@ class Recorder:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._make_views()
+
+    def use(self, encoder: RowEncoder) -> None:
+        """If it is another encoder, the observations that are held mean nothing, and the next step is no transition."""
+        if encoder is not self._encoder:
+            self._start(encoder, len(self._inputs))
+            self._make_views()
 
     def reset(self, obs: Any, mask: np.ndarray | None = None) -> None:
         """Start new episodes in the envs of ``mask``, or in all."""

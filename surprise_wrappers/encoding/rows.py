@@ -44,10 +44,14 @@ class RowEncoder:
     """Knows an env's spaces, and has no state."""
 
     def __init__(
-        self, observation_space: spaces.Space, action_space: spaces.Space, obs_keys: tuple[str, ...] | None
+        self,
+        observation_space: spaces.Space,
+        action_space: spaces.Space,
+        obs_keys: tuple[str, ...] | None,
+        bytes_only: bool = False,
     ) -> None:
-        self.obs = obs = Encoder("observation", observation_space, obs_keys)
-        self.action = action = Encoder("action", action_space)
+        self.obs = obs = Encoder("observation", observation_space, obs_keys, bytes_only)
+        self.action = action = Encoder("action", action_space, bytes_only=True)
         # VecNormalize rewrites a Dict space in place.
         self.observation_space, self.action_space = deepcopy(observation_space), action_space
         self.layout = Layout(obs.width, action.width, obs.classes, action.classes, obs.dtype)

@@ -99,7 +99,7 @@ def _select(space: spaces.Space, keys: Sequence[str] | None) -> Iterator[tuple[P
         raise ValueError(f"obs_keys names {key!r}, which the observation does not have. {suggestion(key, names)}")
 
 
-def _part(field: str, path: Path, space: spaces.Space, entries: Any) -> _Part:
+def _part(field: str, path: Path, space: spaces.Space, entries: Any, bytes_only: bool) -> _Part:
     if not isinstance(space, spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary):
         remedy = "Leave it out with obs_keys=[...], or convert" if path and field == "observation" else "Convert"
         raise ValueError(
@@ -115,7 +115,7 @@ def _part(field: str, path: Path, space: spaces.Space, entries: Any) -> _Part:
         part.start = np.ravel(space.start).astype(int)[chosen] if np.any(space.start) else None
     elif isinstance(space, spaces.MultiBinary) or space.dtype == bool:
         part.classes = np.full(part.width, 2)
-    elif entries is None and (axis := images.picture_axes(space)) is not None:
+    elif entries is None and (axis := images.picture_axes(space, bytes_only)) is not None:
         part.image = images.ImageEncoder(space.shape, axis)
     if part.classes is not None:
         part.bounds = np.array([np.zeros(part.width), part.classes - 1])
@@ -128,7 +128,7 @@ def _part(field: str, path: Path, space: spaces.Space, entries: Any) -> _Part:
 
 def _needs_float64(part: _Part, space: Any) -> bool:
     """Wide types are kept, so that a large offset does not round a small change away."""
-    if part.classes is not None or np.can_cast(space.dtype, np.float32):
+    if part.classes is not None or part.image is not None or np.can_cast(space.dtype, np.float32):
         return False
     return space.dtype.kind == "f" or np.abs(part.bounds).max(initial=0) > 2**23
 
@@ -136,9 +136,12 @@ def _needs_float64(part: _Part, space: Any) -> bool:
 class Encoder:
     """Flattens values of one space into rows of ``width`` columns. It has no state."""
 
-    def __init__(self, field: str, space: spaces.Space, keys: Sequence[str] | None = None) -> None:
+    def __init__(
+        self, field: str, space: spaces.Space, keys: Sequence[str] | None = None, bytes_only: bool = False
+    ) -> None:
+        """With ``bytes_only``, an image of any other dtype counts pixel by pixel."""
         leaves = list(_select(space, keys))
-        parts = [_part(field, *leaf) for leaf in leaves]
+        parts = [_part(field, *leaf, bytes_only) for leaf in leaves]
         self._parts = sorted((part for part in parts if part.width), key=lambda part: part.classes is not None)
         if not self._parts:
             raise ValueError(f"The {field} space {space} is empty, so there is nothing to model.")

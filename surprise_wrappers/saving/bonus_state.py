@@ -67,16 +67,25 @@ class BonusState:
         before, bonus_before = dict(vars(self)), deepcopy(self.bonus.state_dict())
         cap = memory_cap(self.settings, self.num_envs) + _TABLE_BYTES + _EPISODE_BYTES * self.num_envs
 
+        def identity(theirs: state_file.Identity) -> state_file.Identity:
+            """A model that was fitted to the pixels of a float image goes on with those."""
+            for bytes_only in (False, True):
+                if self.encoder.layout.width != theirs["width of a transition"]:
+                    given = self.encoder.observation_space, self.encoder.action_space, self.settings.obs_keys
+                    self.encoder = RowEncoder(*given, bytes_only)
+            return self._identity()
+
         def fresh() -> state_file.State:
             self._start_afresh(_generator(0), self.context.device)
             return self._state()
 
         try:
-            with state_file.reading(file, source, self._identity(), cap, fresh) as state:
+            with state_file.reading(file, source, identity, cap, fresh) as state:
                 self._restore(state)
         except BaseException:
-            if self.context is not before["context"]:
-                vars(self).update(before)
+            started = self.context is not before["context"]
+            vars(self).update(before)
+            if started:
                 self._set_up_bonus(bonus_before)
             raise
 

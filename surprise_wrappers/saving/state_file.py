@@ -21,16 +21,18 @@ def write(file: IO[bytes], identity: Identity, state: State) -> None:
 
 
 @contextmanager
-def reading(file: IO[bytes], source: str, identity: Identity, cap: int, fresh: Callable[[], State]) -> Iterator[State]:
+def reading(
+    file: IO[bytes], source: str, identity: Callable[[Identity], Identity], cap: int, fresh: Callable[[], State]
+) -> Iterator[State]:
     """The saved state, in today's form. Any fault in it, or in its use, is a ValueError that names ``source``.
 
-    ``fresh`` is called once the file is known to match. It clears the reader's state and returns it, for what an older
-    format lacks.
+    ``identity`` gives the reader's, from the file's. ``fresh`` is called once the file is known to match.
+    It clears the reader's state and returns it, for what an older format lacks.
     """
     with FORMAT.reading(file, source, lambda header: cap) as (header, arrays):
         older = header["version"] < FORMAT.version
         theirs = migrations.identity(header, arrays) if older else header["identity"]
-        for name, ours in json.loads(json.dumps(identity)).items():
+        for name, ours in json.loads(json.dumps(identity(theirs))).items():
             if theirs[name] != ours:
                 raise Refused(
                     f"was saved with a different {name}: {theirs[name]!s:.200} there, {ours!s:.200} here. "

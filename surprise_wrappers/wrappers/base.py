@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from gymnasium import spaces
@@ -94,3 +94,9 @@ class BonusWrapper:
     def load_state(self, path: str | os.PathLike[str]) -> None:
         """Go on from a saved state, with this wrapper's options. A file that is damaged or differs changes nothing."""
         self.intrinsic_reward.load_state(path)
+        self._recorder.use(self.intrinsic_reward.encoder)
+
+    def read_state(self, file: IO[bytes], source: str) -> None:
+        """``load_state`` from an open file."""
+        self.intrinsic_reward.read(file, source)
+        self._recorder.use(self.intrinsic_reward.encoder)

@@ -127,3 +127,19 @@ def test_nested_actions_in_a_vec_env():
     for _ in range(8):
         envs.step([{"move": 2, "push": [0.5]}, {"move": 1, "push": [-0.5]}])
     assert spy.batches[-1].actions.tolist() == [[0.5, 2], [-0.5, 1]]
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype", "scale"),
+    [((3, 128, 128), np.float32, 1 / 255), ((48, 64), np.uint16, 200), ((4, 32, 32, 3), np.float64, 1e-4)],
+)
+def test_floats_depths_and_stacks_are_the_images_that_bytes_are(shape, dtype, scale):
+    frames = np.random.default_rng(0).integers(256, size=(3, *shape), dtype=np.uint8)
+    as_bytes, other = (Encoder("observation", spaces.Box(0, 255, shape, each)) for each in (np.uint8, dtype))
+    expected = as_bytes.encode(frames, other.dtype)
+    features = other.encode((frames * float(scale)).astype(dtype), other.dtype) / scale
+    assert expected.shape == (3, 64) and features == pytest.approx(expected, abs=1e-5 * float(np.abs(expected).max()))
+
+
+def test_a_small_matrix_of_floats_is_no_image():
+    assert Encoder("observation", box(10, 31)).width == 310

@@ -124,3 +124,9 @@ def test_the_command_scores_a_users_bonus_and_resumes(tmp_path):
     )
     assert "4 of 4 runs are already finished" in python_m("surprise_wrappers", *arguments, cwd=tmp_path).stdout
     assert "MiniGrid-KeyCorridorS3R3-v0" in python_m("surprise_wrappers", "bench", "--list", cwd=tmp_path).stdout
+
+
+def test_a_task_whose_actions_the_agent_cannot_take_is_listed_as_skipped(tmp_path):
+    with pytest.raises(ValueError, match="cannot take their actions: Lock-v0"):
+        bench("auto", "Lock", agent="sac", out=tmp_path)
+    assert [task.name for task in suite.select(["Lock", "SMaze"]) if task.suits("dqn")] == ["Lock-v0"]

@@ -159,3 +159,14 @@ def test_factories_are_named_and_told_apart(tmp_path):
     assert jobs(envs=lakes[:1], config="zoo_configs.trpo_auto") and "lambda" not in gym.registry
     with pytest.raises(ValueError, match="a function that makes one"):
         jobs(envs=[lakes[0]()])
+
+
+@pytest.mark.parametrize("config", [None, "zoo_configs.dqn_auto"])
+def test_off_policy_arms_differ_in_the_bonus_and_the_buffer_that_renews_it(config):
+    plain, auto = (
+        job.hyperparams for job in plan(["CartPole-v1"], ["dqn"], ["none", "auto"], {}, range(1), 9, config, "cpu")
+    )
+    assert plain["n_steps"] == auto["replay_buffer_kwargs"]["n_steps"] == 3
+    assert "replay_buffer_class" not in plain and "IntrinsicReplayBuffer" in auto["replay_buffer_class"]
+    differences = {key for key in plain.keys() | auto.keys() if plain.get(key) != auto.get(key)}
+    assert differences == {"callback", "n_steps", "replay_buffer_class", "replay_buffer_kwargs"}

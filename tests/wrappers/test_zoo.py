@@ -17,6 +17,7 @@ from surprise_envs import task_ids
 
 import zoo_configs
 from zoo_configs.off_policy import PRIORITIZED
+from zoo_configs.table import without_intrinsic_buffer
 
 CAR = "surprise/SparseMountainCar-v0"
 SHORT = ["--hyperparams", "n_envs:2", "n_steps:500", "--eval-episodes", 1]
@@ -41,7 +42,7 @@ def test_configs_differ_in_the_bonus_alone():
     assert names == {f"{algo}_{arm}" for algo in ("trpo", "ppo") for arm in (*bonuses, "plain")}
     for algo in ("trpo", "ppo"):
         plain = importlib.import_module(f"zoo_configs.{algo}_plain").hyperparams
-        assert "default" in plain and plain.keys() - {"default"} <= set(task_ids())
+        assert "default" in plain and plain.keys() - {"default", "atari"} <= set(task_ids())
         for bonus in bonuses:
             table = importlib.import_module(f"zoo_configs.{algo}_{bonus}").hyperparams
             for env_id in plain:
@@ -154,6 +155,20 @@ def test_prioritized_configs_differ_in_the_replay_alone(algo):
         importlib.import_module(f"zoo_configs.{algo}_{arm}").hyperparams for arm in ("uniform", "prioritized")
     )
     assert "default" in table and table == {name: entry | PRIORITIZED for name, entry in uniform.items()}
+
+
+@pytest.mark.parametrize(("algo", "env_id"), [("dqn", "MountainCar-v0"), ("sac", CAR)])
+def test_an_off_policy_config_renews_its_bonuses_and_otherwise_is_the_plain_one(algo, env_id, tmp_path):
+    plain, auto = (importlib.import_module(f"zoo_configs.{algo}_{arm}").hyperparams for arm in ("plain", "auto"))
+    callback = [{"surprise_wrappers.IntrinsicRewardCallback": {"bonus": "auto"}}]
+    assert without_intrinsic_buffer(auto["default"]) == plain["default"] | {
+        "callback": callback,
+        "replay_buffer_kwargs": {},
+    }
+    config = ["--conf-file", f"zoo_configs.{algo}_auto", "-n", 5040, "--save-replay-buffer", "--eval-freq", -1]
+    assert "Warning" not in zoo("train", tmp_path, env_id, *config, algo=algo).stderr
+    buffer = load_from_pkl(next(tmp_path.glob(f"logs/{algo}/*/replay_buffer.pkl")))
+    assert (type(buffer).__name__, buffer.n_steps, buffer.gamma) == ("IntrinsicReplayBuffer", 3, 0.98)
 
 
 def test_prioritized_replay_trains_resumes_and_enjoys(tmp_path):
