@@ -22,10 +22,7 @@ ARMS = {
     **{peer: ["suite"] for peer in PEERS},
     **{bonus: ["small"] for bonus in OTHERS},
     **{f"{bonus}:{agent}": ["small"] for agent in ("stock", "wide") for bonus in ("none", "auto")},
-    **{
-        f"{bonus}:dqn": ["MountainCar", "MiniGrid-DoorKey-8x8", "DeepSea", "NoisyRooms", "CrowdedRooms"]
-        for bonus in ("none", "auto")
-    },
+    **{f"{bonus}:dqn": ["MountainCar", "DeepSea", "NoisyRooms", "CrowdedRooms"] for bonus in ("none", "auto")},
     **{f"auto:{habit}": ["Puck", "Hanoi", "NoisyRooms"] for habit in suite.HABITS},
 }
 

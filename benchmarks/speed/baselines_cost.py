@@ -14,7 +14,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bonuses", nargs="+", choices=PEERS, default=list(PEERS))
     parser.add_argument("--sizes", nargs="+", default=["4", "376"])
-    parser.add_argument("--envs", nargs="+", type=int, default=[1, 8, 64])
+    parser.add_argument("--envs", nargs="+", type=int, default=[1, 64])
     args = parser.parse_args()
     measure = partial(microseconds, clock=time.process_time, repeats=1)
     print(f"| Observation | Envs | {' | '.join(args.bonuses)} |\n|---|---|" + "---|" * len(args.bonuses))

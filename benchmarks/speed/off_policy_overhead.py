@@ -16,7 +16,7 @@ from surprise_wrappers import IntrinsicReplayBuffer, IntrinsicRewardCallback
 from zoo_configs.table import entry_for, with_intrinsic_buffer
 
 # The algorithm, its env, and the transitions of a turn.
-AGENTS = {"dqn": (DQN, "Acrobot-v1", 1000), "sac": (SAC, "Pendulum-v1", 100)}
+AGENTS = {"dqn": (DQN, "Acrobot-v1", 400), "sac": (SAC, "Pendulum-v1", 20)}
 WARM_UP = 10_040  # past the second fit, from which the default pays
 
 
@@ -48,7 +48,7 @@ def seconds_per_transition(name, settings, rounds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--agents", nargs="+", choices=AGENTS, default=list(AGENTS))
-    parser.add_argument("--rounds", type=int, default=20)
+    parser.add_argument("--rounds", type=int, default=60)
     args = parser.parse_args()
     torch.set_num_threads(1)
     print("| Agent | Settings | Alone, µs a transition | Added, ± standard error |\n|---|---|---|---|")

@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Iterator
+from operator import add
 from typing import Any, Unpack
 
 import numpy as np
@@ -90,7 +91,7 @@ class IntrinsicRewardCallback(BaseCallback):
             buffer.follow_agent(self.model)
             buffer.connect(Rescorer(reward))
 
-        self._under_way = np.zeros(self.model.n_envs)  # each episode's sum of bonus
+        self._under_way = [0.0] * self.model.n_envs  # each episode's sum of bonus
         # Its rollouts are a few steps long, and it writes its log only when an episode ends.
         self._off_policy = isinstance(self.model, OffPolicyAlgorithm)
         self._normalize = normalize = self.model.get_vec_normalize_env()
@@ -109,9 +110,9 @@ class IntrinsicRewardCallback(BaseCallback):
     def _on_step(self) -> bool:
         infos = self.locals["infos"]
         self._bonuses += (bonuses := [info["intrinsic_reward"] for info in infos])
-        self._under_way += bonuses
+        self._under_way = list(map(add, self._under_way, bonuses))
         for env in (ended := self.locals["dones"].nonzero()[0].tolist()):
-            self.logger.record_mean("intrinsic/episode_bonus_mean", float(self._under_way[env]))
+            self.logger.record_mean("intrinsic/episode_bonus_mean", self._under_way[env])
             self._under_way[env] = 0
         self._coverage.add(as_entries(self.locals["new_obs"] if self._normalize is None else self._normalize.old_obs))
         if self.first_reward_step is None and max([info["extrinsic_reward"] for info in infos]) > 0:
