@@ -41,7 +41,8 @@ class Task:
         if not self.installed or agent not in OFF_POLICY:
             return self.installed
         with gym.make(self.env) as env:
-            return isinstance(env.action_space, OFF_POLICY[agent])
+            actions = env.action_space
+        return isinstance(actions, OFF_POLICY[agent])
 
     def score(self, final_return: float, success_rate: float) -> float:
         if self.anchors is None:

@@ -3,7 +3,6 @@
 import io
 import warnings
 from collections.abc import Iterator
-from operator import add
 from typing import Any, Unpack
 
 import numpy as np
@@ -110,7 +109,7 @@ class IntrinsicRewardCallback(BaseCallback):
     def _on_step(self) -> bool:
         infos = self.locals["infos"]
         self._bonuses += (bonuses := [info["intrinsic_reward"] for info in infos])
-        self._under_way = list(map(add, self._under_way, bonuses))
+        self._under_way = [total + bonus for total, bonus in zip(self._under_way, bonuses, strict=True)]
         for env in (ended := self.locals["dones"].nonzero()[0].tolist()):
             self.logger.record_mean("intrinsic/episode_bonus_mean", self._under_way[env])
             self._under_way[env] = 0
