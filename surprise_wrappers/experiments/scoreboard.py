@@ -11,14 +11,14 @@ from matplotlib.colors import to_hex
 from rich.console import Console
 
 from surprise_wrappers.experiments import scores
-from surprise_wrappers.experiments.suite import TASKS, Task
+from surprise_wrappers.experiments.suite import Task, select
 from surprise_wrappers.experiments.tables import render, text_table, write_csv
 
 HEADINGS = "Group", "Bonus", "Tasks", "Seeds", "Mean", "Interval", "IQM", "Interval"
 
 
 def skipping(names: Sequence[str]) -> str:
-    absent = [task.name for task in TASKS if task.name in names and not task.installed]
+    absent = [task.name for task in select(names) if not task.installed]
     reasons = {
         'for want of an extra: {}. In the project\'s folder, run: pip install ".[suite]"': absent,
         "because the agent cannot take their actions: {}.": [name for name in names if name not in absent],
