@@ -2,6 +2,7 @@
 
 from surprise_wrappers.bonuses.cells import Cells
 from surprise_wrappers.bonuses.episode_visits import EpisodeVisits
+from surprise_wrappers.bonuses.episodic import EpisodicBonus
 from surprise_wrappers.encoding.transitions import Transitions
 from surprise_wrappers.models.history import History
 from surprise_wrappers.support.arrays import Array
@@ -30,3 +31,17 @@ class EpisodeCounts(Stateful):
     def fit(self, history: History) -> None:
         self.cells.update(history, None)
         self.visits.tighten()
+
+
+class CountingBonus(EpisodicBonus):
+    """An episodic bonus whose memory is the counts. It goes before the base class that makes the networks."""
+
+    saved = (*EpisodicBonus.saved, "episodes")
+
+    def setup(self) -> None:
+        super().setup()
+        self.episodes = EpisodeCounts(self.context.layout.obs_width, self.context.num_envs)
+
+    def fit(self, history: History) -> None:
+        super().fit(history)
+        self.episodes.fit(history)

@@ -19,7 +19,7 @@ class EpisodicBonus(NetworkBonus):
 
     rescored, episodic = False, True
     episodes: Any  # the memory, which has ``add(batch, what)`` and ``clear(ended)``
-    _step: tuple[Transitions, Array, Any] | None = None  # the one under way, and what ``within_episode`` gave
+    _step: tuple[Array, Any] | None = None  # what ``within_episode`` gave for the one under way
 
     def within_episode(self, batch: Transitions) -> tuple[Array, Any]:
         """The first part, and what the memory is to be given. Without ``env_indices``, the memory is empty."""
@@ -31,7 +31,7 @@ class EpisodicBonus(NetworkBonus):
     def score(self, batch: Transitions) -> Array:
         values, memory = self.within_episode(batch)
         if batch.env_indices is not None:
-            self._step = batch, values, memory
+            self._step = values, memory
         return values * self.lifelong(batch)
 
     def scorer(self, batch: Transitions, out: np.ndarray) -> Callable[[], Any]:
@@ -39,7 +39,7 @@ class EpisodicBonus(NetworkBonus):
 
     def keep(self, values: np.ndarray) -> np.ndarray:
         assert self._step is not None
-        return self._step[1]
+        return self._step[0]
 
     def rescore(self, batch: Transitions, kept: np.ndarray) -> np.ndarray:
         return kept * self.lifelong(batch)
@@ -47,7 +47,7 @@ class EpisodicBonus(NetworkBonus):
     def follow(self, batch: Transitions) -> None:
         step, self._step = self._step, None
         if step is not None:
-            self.episodes.add(batch, step[2])
+            self.episodes.add(batch, step[1])
 
     def reset(self, ended: Array) -> None:
         self.episodes.clear(ended)

@@ -2,24 +2,16 @@
 
 import torch
 
-from surprise_wrappers.bonuses.episode_counts import EpisodeCounts
-from surprise_wrappers.bonuses.episodic import EpisodicBonus
+from surprise_wrappers.bonuses.episode_counts import CountingBonus
 from surprise_wrappers.bonuses.rnd import OUTPUTS, RND
 from surprise_wrappers.encoding.transitions import Transitions
-from surprise_wrappers.models.history import History
 from surprise_wrappers.support.arrays import Array
 
 ALPHA = 0.5
 
 
-class NovelD(EpisodicBonus, RND):
+class NovelD(CountingBonus, RND):
     """On an episode's first visit to s': max(n(s') - 0.5 n(s), 0), where n is the length of RND's error."""
-
-    saved = (*RND.saved, "episodes")
-
-    def setup(self) -> None:
-        super().setup()
-        self.episodes = EpisodeCounts(self.context.layout.obs_width, self.context.num_envs)
 
     def within_episode(self, batch: Transitions) -> tuple[Array, Array]:
         visits, keys = self.episodes.earlier_visits(batch)
@@ -34,7 +26,3 @@ class NovelD(EpisodicBonus, RND):
 
     def loss(self, batch: Transitions) -> torch.Tensor:
         return self.error_after(batch)
-
-    def fit(self, history: History) -> None:
-        super().fit(history)
-        self.episodes.fit(history)

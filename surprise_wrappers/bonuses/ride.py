@@ -2,27 +2,20 @@
 
 import torch
 
-from surprise_wrappers.bonuses.episode_counts import EpisodeCounts
-from surprise_wrappers.bonuses.episodic import EpisodicBonus
+from surprise_wrappers.bonuses.episode_counts import CountingBonus
 from surprise_wrappers.bonuses.inverse_dynamics import FORWARD_SHARE, InverseDynamics
 from surprise_wrappers.bonuses.networks import squared_distance
 from surprise_wrappers.encoding.transitions import Transitions
-from surprise_wrappers.models.history import History
 from surprise_wrappers.support.arrays import Array
 
 
-class RIDE(EpisodicBonus, InverseDynamics):
+class RIDE(CountingBonus, InverseDynamics):
     """The distance between the codes of s and s', over the root of the episode's visits to s'.
 
     Both the forward and the inverse model shape the code.
     """
 
     predicts = True
-    saved = (*InverseDynamics.saved, "episodes")
-
-    def setup(self) -> None:
-        super().setup()
-        self.episodes = EpisodeCounts(self.context.layout.obs_width, self.context.num_envs)
 
     def within_episode(self, batch: Transitions) -> tuple[Array, Array]:
         visits, keys = self.episodes.earlier_visits(batch)
@@ -36,7 +29,3 @@ class RIDE(EpisodicBonus, InverseDynamics):
         return FORWARD_SHARE * self.forward_error(batch, *codes) + (1 - FORWARD_SHARE) * self.inverse_loss(
             batch, *codes
         )
-
-    def fit(self, history: History) -> None:
-        super().fit(history)
-        self.episodes.fit(history)
