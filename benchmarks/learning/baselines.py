@@ -13,13 +13,14 @@ from surprise_wrappers.experiments.tables import write_csv
 TABLES, RUNS = Path("benchmarks/results/suite"), Path("runs/suite")
 OTHERS = "surprisal", "learning_progress", "prediction_error", "rnd", "icm", "disagreement"
 OTHERS += "e3b", "noveld", "ride", "re3", "pseudo_counts", "ngu"
-PEERS = "RLeXplore-RND", "RLeXplore-E3B"
+PEERS = {f"RLeXplore-{method}": ["suite"] for method in ("RND", "E3B")}
+PEERS |= {f"RLeXplore-{method}": ["small"] for method in ("RIDE", "RE3", "PseudoCounts", "NGU")}
 WEIGHTS = 0.001, 0.01, 0.1
 # Each arm's tasks. After a colon comes another agent or a habit.
 ARMS = {
     "none": ["suite", "set-aside"],
     "auto": ["suite", "set-aside"],
-    **{peer: ["suite"] for peer in PEERS},
+    **PEERS,
     **{bonus: ["small"] for bonus in OTHERS},
     **{f"{bonus}:{agent}": ["small"] for agent in ("stock", "wide") for bonus in ("none", "auto")},
     **{f"{bonus}:dqn": ["MountainCar", "DeepSea", "NoisyRooms", "CrowdedRooms"] for bonus in ("none", "auto")},

@@ -9,9 +9,25 @@ from unittest import mock
 import numpy as np
 import torch
 from gymnasium import spaces
+from rllte.common.prototype import BaseReward
 from rllte.xplore import reward
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.preprocessing import get_flattened_obs_dim, preprocess_obs
+
+
+def make_peer(method, envs, **options):
+    """The peer's bonus of that name, with what it needs in order to run on any env."""
+    # It would take random steps outside the budget to set its units. It sets them from every rollout too, and the
+    # first of those is random.
+    with mock.patch.object(BaseReward, "init_normalization"):
+        bonus = getattr(reward, method)(envs, **options)
+    bonus.mrs = 5.0  # NGU's constructor forgets it
+    # An inverse loss fails on actions of several values until it is averaged per row.
+    for part in getattr(bonus, "rewards", [bonus]):
+        for name in vars(part).keys() & {"im_loss", "loss"}:
+            loss = getattr(part, name)
+            setattr(part, name, lambda guess, action, loss=loss: loss(guess, action).view(len(action), -1).mean(1))
+    return bonus
 
 
 class RLeXplore(BaseCallback):
@@ -26,14 +42,7 @@ class RLeXplore(BaseCallback):
             space = spaces.Box(0, 1, (get_flattened_obs_dim(space),))
         envs = mock.Mock(observation_space=space, action_space=self.model.action_space)
         envs.unwrapped.num_envs = self.model.n_envs
-        kind = getattr(reward, self.method)
-        # RND would take random steps outside the budget to set its units. It sets them from every rollout too, and the
-        # first of those is random.
-        with mock.patch.object(kind, "init_normalization"):
-            self.bonus = kind(envs, beta=self.beta)
-        if self.method == "E3B":  # its inverse loss fails on actions of several values until it is averaged per row
-            loss = self.bonus.im_loss
-            self.bonus.im_loss = lambda predicted, actual: loss(predicted, actual).view(len(actual), -1).mean(1)
+        self.bonus, self.shape = make_peer(self.method, envs, beta=self.beta), space.shape
 
     def _on_step(self):
         pairs = zip(self.locals["infos"], self.locals["new_obs"], strict=True)
@@ -44,7 +53,7 @@ class RLeXplore(BaseCallback):
     def _rows(self, observations):
         steps = torch.as_tensor(np.array(observations))
         rows = preprocess_obs(steps.flatten(0, 1), self.model.observation_space, normalize_images=False)
-        return rows.view(*steps.shape[:2], *self.bonus.obs_shape)
+        return rows.view(*steps.shape[:2], *self.shape)
 
     def _on_rollout_end(self):
         buffer, space, ends = self.model.rollout_buffer, self.model.action_space, torch.as_tensor(np.array(self.ends))
@@ -57,6 +66,8 @@ class RLeXplore(BaseCallback):
             "truncateds": ends,
             "next_observations": self._rows(self.successors),
         }
+        for step in zip(*samples.values(), strict=True):
+            self.bonus.watch(*step)
         buffer.rewards += self.bonus.compute(samples).numpy()
         buffer.compute_returns_and_advantage(self.locals["values"], self.locals["dones"])
         self.ends, self.successors = [], []

@@ -5,7 +5,6 @@ import time
 from functools import partial
 
 from cost import microseconds, ours, peer
-from rllte.xplore import reward
 
 PEERS = {"e3b": "E3B", "ride": "RIDE", "re3": "RE3", "pseudo_counts": "PseudoCounts", "ngu": "NGU"}
 
@@ -24,7 +23,7 @@ def main():
             for bonus in args.bonuses:
                 subject = ours("vec", size, num_envs, bonus=bonus, device="cpu")
                 subject[1]()  # until its first fit, a bonus scores nothing
-                own, theirs = measure(subject), measure(peer(getattr(reward, PEERS[bonus]), size, num_envs, "cpu"))
+                own, theirs = measure(subject), measure(peer(PEERS[bonus], size, num_envs, "cpu"))
                 cells.append(f"{own:.0f} / {theirs:.0f}")
             print(f"| {size} | {num_envs} | {' | '.join(cells)} |", flush=True)
 

@@ -8,15 +8,13 @@ import argparse
 import statistics
 import time
 from functools import partial
-from unittest import mock
 
 import numpy as np
 import torch
 from playback import ACTIONS, EPISODE, TRANSITIONS, GymVectorEnv, stepper
-from rllte.common.prototype import BaseReward
-from rllte.xplore.reward import ICM, RND
 
 import surprise_wrappers
+from benchmarks.learning.peers import make_peer
 
 PEER_IMAGES = 1024  # the peer holds a whole rollout as floats
 
@@ -26,20 +24,9 @@ def ours(kind, size, num_envs, **options):
     return [stepper(package, kind, size, num_envs, **options) for package in (None, surprise_wrappers)]
 
 
-def average_inverse_loss(reward):
-    """The peer's fails on actions of several values until it is averaged per row."""
-    for part in getattr(reward, "rewards", [reward]):
-        for name in vars(part).keys() & {"im_loss", "loss"}:
-            loss = getattr(part, name)
-            setattr(part, name, lambda predicted, actual, loss=loss: loss(predicted, actual).mean(1))
-
-
 def peer(method, size, num_envs, device):
     envs = GymVectorEnv(size, num_envs)
-    with mock.patch.object(BaseReward, "init_normalization"):  # start-up is not charged
-        reward = method(envs, device=device)
-    average_inverse_loss(reward)
-    reward.mrs = 5.0  # NGU's constructor forgets it
+    reward = make_peer(method, envs, device=device)
     steps = (PEER_IMAGES if size == "image" else TRANSITIONS) // num_envs
     frames = envs.frames[np.arange(steps + 1) % len(envs.frames)]
     ends = torch.as_tensor(envs.ends[np.arange(steps) % min(steps, EPISODE)]).float()
@@ -87,7 +74,7 @@ def main():
                 [measure(ours(kind, size, num_envs, bonus=bonus, device=args.device)) for kind in kinds]
                 for bonus in ("auto", "surprisal", "learning_progress")
             ]
-            peers = [measure(peer(method, size, num_envs, args.device)) for method in (RND, ICM)]
+            peers = [measure(peer(method, size, num_envs, args.device)) for method in ("RND", "ICM")]
             cells = [" / ".join(f"{cost:.1f}" for cost in row) for row in costs]
             cells += [f"{cost:.1f}" for cost in peers]
             cells += [", ".join(f"{max(row) / cost:.2f}" for row in costs) for cost in peers]

@@ -1,11 +1,9 @@
 """What the bonuses that remember each env's episode have in common."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from surprise_wrappers.bonuses.base import ArrayBonus
 from surprise_wrappers.bonuses.network_bonus import NetworkBonus
 from surprise_wrappers.encoding.transitions import Transitions
 from surprise_wrappers.support.arrays import Array
@@ -33,9 +31,6 @@ class EpisodicBonus(NetworkBonus):
         if batch.env_indices is not None:
             self._step = values, memory
         return values * self.lifelong(batch)
-
-    def scorer(self, batch: Transitions, out: np.ndarray) -> Callable[[], Any]:
-        return ArrayBonus.scorer(self, batch, out)
 
     def keep(self, values: np.ndarray) -> np.ndarray:
         assert self._step is not None

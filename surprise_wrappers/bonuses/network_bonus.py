@@ -38,7 +38,9 @@ class NetworkBonus(ArrayBonus):
         return self.score(batch)
 
     def scorer(self, batch: Transitions, out: np.ndarray) -> Callable[[], Any]:
-        return self._as_formula(self.score).bind(batch.rows, out) if batch.refilled else super().scorer(batch, out)
+        if batch.refilled and not self.episodic:  # a formula sees nothing but the rows
+            return self._as_formula(self.score).bind(batch.rows, out)
+        return super().scorer(batch, out)
 
     def at_once(self, method: Callable[[Transitions], Array], batch: Transitions, *shape: int) -> Array:
         """``method(batch)``, for a method that gives this shape for each row from the networks and the rows alone."""

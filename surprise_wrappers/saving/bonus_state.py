@@ -2,6 +2,7 @@
 
 import io
 import os
+from collections.abc import Callable
 from copy import deepcopy
 from pathlib import Path
 from typing import IO, Any
@@ -39,6 +40,8 @@ class BonusState:
     def __init__(self, settings: Settings, encoder: RowEncoder, num_envs: int, bonus: Composite) -> None:
         self.settings, self.encoder, self.num_envs, self.bonus = settings, encoder, num_envs, bonus
         self._loaded = self._replayed = False
+        # Is told the encoder after each load, since a file can call for another.
+        self.on_loaded: Callable[[RowEncoder], None] | None = None
         self._device_known = False  # until the first step, so that a constructor touches no GPU
         self._start_afresh(_generator(settings.seed), torch.device("cpu"))
 
@@ -88,6 +91,8 @@ class BonusState:
             if started:
                 self._set_up_bonus(bonus_before)
             raise
+        if self.on_loaded is not None:
+            self.on_loaded(self.encoder)
 
     def follow_seed(self, seed: int | None) -> None:
         """Take the env's seed, unless there is one of our own or something has been learned."""

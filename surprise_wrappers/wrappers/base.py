@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -34,6 +34,7 @@ class BonusWrapper:
     ) -> None:
         self.intrinsic_reward = reward = IntrinsicReward(observation_space, action_space, num_envs, **options)
         self._recorder = Recorder(reward.encoder, num_envs, name, reward.bonus.uses_raw_obs)
+        reward.on_loaded = self._recorder.use
         self._task_weight = reward.settings.extrinsic_weight
         self._checked_order: list[int] = []
 
@@ -94,9 +95,3 @@ class BonusWrapper:
     def load_state(self, path: str | os.PathLike[str]) -> None:
         """Go on from a saved state, with this wrapper's options. A file that is damaged or differs changes nothing."""
         self.intrinsic_reward.load_state(path)
-        self._recorder.use(self.intrinsic_reward.encoder)
-
-    def read_state(self, file: IO[bytes], source: str) -> None:
-        """``load_state`` from an open file."""
-        self.intrinsic_reward.read(file, source)
-        self._recorder.use(self.intrinsic_reward.encoder)

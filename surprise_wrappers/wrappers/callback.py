@@ -84,7 +84,7 @@ class IntrinsicRewardCallback(BaseCallback):
         # is of the env before set_env, whose successes and visits say nothing of this one.
         saved = getattr(self.model, STATE_ATTRIBUTE, None)
         if isinstance(saved, bytes) and not reward.transitions_seen:
-            wrapper.read_state(io.BytesIO(saved), f"The agent's {STATE_ATTRIBUTE}")
+            reward.read(io.BytesIO(saved), f"The agent's {STATE_ATTRIBUTE}")
         setattr(self.model, STATE_ATTRIBUTE, _LiveState(wrapper))
         if isinstance(buffer := getattr(self.model, "replay_buffer", None), IntrinsicReplayBuffer):
             buffer.follow_agent(self.model)
