@@ -4,17 +4,21 @@ BIN := $(VENV)/bin
 ONE_THREAD := OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 FULL_MEMORY := --bonus surprisal --envs 1 --env playback-128 --transitions 100000 --fill
 
-.PHONY: demo test test-lowest benchmark gpu playroom
+.PHONY: demo test lint pytest test-lowest benchmark gpu playroom
 
 demo: $(VENV)/installed
 	$(BIN)/surprise-wrappers compare --env surprise/SparseCartpoleSwingup-v0 --algo trpo \
 		--bonus none auto --steps 400000 --seeds 4 --out runs/demo
 
-test: $(VENV)/installed-dev
+test: lint pytest
+
+lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+pytest: $(VENV)/installed-dev
 	$(BIN)/pytest -q -n 2 --dist worksteal
 
 # The tests' robot tasks ask for a later Gymnasium than they need.
