@@ -1,10 +1,17 @@
 import os
 
 import pytest
+from forked import warm_pool
 
 # Set before the libraries load, and inherited by the commands that tests start.
 os.environ.setdefault("MUJOCO_GL", "egl")
 os.environ.update(SDL_VIDEODRIVER="dummy", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
+
+@pytest.fixture(autouse=True)
+def warm_workers(monkeypatch):
+    """The tests that interrupt a comparison, or run one from a script, start real ones."""
+    monkeypatch.setattr("loky.ProcessPoolExecutor", warm_pool)
 
 
 def pytest_runtest_setup(item):

@@ -3,8 +3,6 @@
 import io
 import os
 import signal
-import subprocess
-import sys
 from importlib.metadata import version
 
 import imageio.v3 as imageio
@@ -13,7 +11,7 @@ import pandas as pd
 import psutil
 import pytest
 import torch
-from forked import python_m
+from forked import python_m, start
 from helpers import SPEED, python, users_folder, wait_for
 from stable_baselines3.common.monitor import load_results
 from stable_baselines3.common.save_util import load_from_zip_file
@@ -78,21 +76,17 @@ def test_failures_are_reported_and_only_missing_runs_are_trained(tmp_path, monke
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_an_interrupted_comparison_carries_on(stop, tmp_path):
+def test_an_interrupted_comparison_carries_on(stop, tmp_path, monkeypatch):
     arguments = [*users_folder(tmp_path), "--bonus", "auto", "--seeds", "2", "--workers", "1", "--out", "out"]
-    process = psutil.Popen(
-        [sys.executable, "-m", "surprise_wrappers", *arguments],
-        cwd=tmp_path,
-        env={**os.environ, "CORRIDOR_SEED_1": "under_way"},
-        start_new_session=True,
-        stderr=subprocess.DEVNULL,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background shell ignores it
-    )
-    wait_for(lambda: (tmp_path / "under_way").exists() or process.poll() is not None)
-    assert process.poll() is None
-    workers = process.children(recursive=True)
-    os.killpg(process.pid, stop) if stop == signal.SIGINT else process.send_signal(stop)  # Ctrl-C reaches the group
-    assert process.wait(60) == (-stop if stop == signal.SIGKILL else 128 + stop)
+    with monkeypatch.context() as patch:
+        patch.setenv("CORRIDOR_SEED_1", "under_way")
+        process = start("surprise_wrappers", *arguments, cwd=tmp_path)
+    wait_for(lambda: (tmp_path / "under_way").exists() or not process.is_alive())
+    assert process.is_alive()
+    workers = psutil.Process(process.pid).children(recursive=True)
+    (os.killpg if stop == signal.SIGINT else os.kill)(process.pid, stop)
+    process.join(60)
+    assert workers and process.exitcode == (-stop if stop == signal.SIGKILL else 128 + stop)
     wait_for(lambda: all(not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE for worker in workers))
     assert len(before := finished(tmp_path / "out")) == 1
     if stop == signal.SIGKILL:  # which leaves the most behind
@@ -101,24 +95,8 @@ def test_an_interrupted_comparison_carries_on(stop, tmp_path):
 
 
 def test_an_agent_that_does_not_suit_the_env_stops_everything_before_training(tmp_path):
-    result = command(
-        tmp_path,
-        *[
-            "compare",
-            "--env",
-            "CartPole-v1",
-            "--algo",
-            "ppo",
-            "sac",
-            "--steps",
-            "100",
-            "--workers",
-            "1",
-            "--out",
-            "out",
-        ],
-        check=False,
-    )
+    arguments = "--env CartPole-v1 --algo ppo sac --steps 100 --workers 1 --out out"
+    result = command(tmp_path, "compare", *arguments.split(), check=False)
     assert result.returncode == 2 and "sac with bonus" in result.stderr and "only supports" in result.stderr
     assert not finished(tmp_path / "out")
 
