@@ -31,7 +31,7 @@ def _score_table(tasks: Mapping[Job, suite.Task], finished: pd.DataFrame) -> pd.
         | {"steps": job.steps, "run": job.name}
         for job, task in tasks.items()
     )
-    runs = planned.merge(finished[["run", "final_return", "success_rate", "first_reward_step"]], "left")
+    runs = planned.merge(finished[["run", "final_return", "success_rate", "first_reward_step", "solved_step"]], "left")
     figures = zip(tasks.values(), runs["final_return"], runs["success_rate"], strict=True)
     runs.insert(6, "score", [task.score(*late) for task, *late in figures])
     return runs[[*runs.columns.drop("run"), "run"]]

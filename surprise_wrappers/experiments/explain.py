@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from surprise_wrappers.experiments.statistics import LATE, episodes
+from surprise_wrappers.experiments.statistics import episodes, final
 
 STALLED = 0.9  # coverage has stalled if it had this share of its last value by the middle of the run
 LEARNED = 0.2  # a rate of success that is more than luck
@@ -17,7 +17,7 @@ def _rates(result: Result) -> tuple[float, float]:
     """The rate of success in the run's best tenth, and in its last fifth."""
     ends, succeeded = episodes(result)[0] / result["steps"], pd.Series(result["succeeded"], dtype=float)
     tenths = succeeded.groupby(np.ceil(10 * ends)).agg(["mean", "sum"])
-    return max(tenths["mean"][tenths["sum"] > 2], default=0.0), succeeded[ends > LATE].mean()
+    return max(tenths["mean"][tenths["sum"] > 2], default=0.0), succeeded[final(result)].mean()
 
 
 def _stall(result: Result) -> float | None:
@@ -55,8 +55,7 @@ def learned(result: Result) -> float | None:
 
 def outweighed(result: Result) -> float | None:
     """Both sizes are of an episode's sum. The task's is the span of its returns, since a constant teaches nothing."""
-    ends, returns = episodes(result)
-    late = np.array(result["episode_bonuses"])[ends > LATE * result["steps"]]
+    returns, late = episodes(result)[1], np.array(result["episode_bonuses"])[final(result)]
     if _never_found(result) or not late.size or not (reward := np.ptp(returns) or abs(returns[0])):
         return None
     ratio = np.sqrt(np.mean(late**2)) / reward

@@ -78,6 +78,7 @@ class History(BaseCallback):
         self._steps, self._successes, self._report, self._reported = steps, successes, report, 0.0
         self._episodes: list[tuple[int, float]] = []
         self._episode_bonuses: list[float] = []
+        self._episode_envs: list[int] = []
         self._bonus_sums, self._bonus_counts = [0.0] * BINS, [0] * BINS
 
     def _on_training_start(self) -> None:
@@ -94,6 +95,7 @@ class History(BaseCallback):
         if step <= self._steps:  # the agent goes on to the end of its last rollout
             ended = [env for env, info in enumerate(infos) if "episode" in info]
             self._episodes += [(step, float(infos[env]["episode"]["r"])) for env in ended]
+            self._episode_envs += ended
             self._successes.add(self._task_rewards(infos), self.locals["dones"], infos, ended)
             self._under_way += (bonuses := [info.get("intrinsic_reward", 0.0) for info in infos])
             for env in ended:
@@ -116,6 +118,7 @@ class History(BaseCallback):
         sizes = zip(self._bonus_sums, self._bonus_counts, strict=True)
         return {
             "episodes": self._episodes,
+            "episode_envs": self._episode_envs,
             "succeeded": self._successes.episodes,
             "first_success": self._successes.first_step,
             "dense": self._successes.dense,

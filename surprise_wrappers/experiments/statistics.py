@@ -23,14 +23,29 @@ def episodes(result: Mapping[str, Any]) -> np.ndarray:
     return np.array(result["episodes"], float).reshape(-1, 2).T
 
 
+def final(result: Mapping[str, Any]) -> np.ndarray:
+    """Which episodes count as final: those that ended late, and each env's last one if that was in the second half.
+
+    With many envs a long episode can outlast the late steps, and the short ones alone would be a biased sample.
+    """
+    ends = episodes(result)[0] / result["steps"]
+    envs = pd.Series(result.get("episode_envs", [0] * len(ends)))
+    return (ends > LATE) | (~envs.duplicated(keep="last").to_numpy() & (ends > 0.5))
+
+
+def solved_at(result: Mapping[str, Any]) -> float:
+    """The step by which 90 of 100 consecutive episodes had succeeded, or infinity."""
+    successes = pd.Series(result["succeeded"], dtype=float).rolling(100).sum()
+    return episodes(result)[0][successes >= 90].min(initial=np.inf)
+
+
 def run_table(results: Results) -> pd.DataFrame:
     """One row a run. The first reward's step is infinite if it never came, and NaN if reward is dense."""
     votes = pd.DataFrame([(job.spec.id, result["dense"]) for job, result in results.items()], columns=["env", "dense"])
     dense = votes.groupby("env")["dense"].mean() > 0.5
     rows = []
     for job, result in results.items():
-        ends, returns = episodes(result)
-        late = pd.DataFrame({"return": returns, "success": result["succeeded"]}, dtype=float)[ends > LATE * job.steps]
+        late = pd.DataFrame({"return": episodes(result)[1], "success": result["succeeded"]}, dtype=float)[final(result)]
         rows.append(
             {
                 "env": job.spec.id,
@@ -41,6 +56,7 @@ def run_table(results: Results) -> pd.DataFrame:
                 "final_return": late["return"].mean(),
                 "success_rate": np.nan if dense[job.spec.id] else late["success"].mean(),
                 "first_reward_step": np.nan if dense[job.spec.id] else result["first_success"] or np.inf,
+                "solved_step": np.nan if dense[job.spec.id] else solved_at(result),
                 "mean_abs_bonus": pd.Series(result["bonus"], dtype=float).mean(),
                 "run": job.name,
             }

@@ -50,6 +50,19 @@ def test_the_summary_of_known_runs():
     ]
 
 
+def test_envs_whose_failures_outlast_the_last_fifth_still_count():
+    runs = results("A-v0", auto=[[0, 0, 0, 0, 0, 0, 0, 0, 1, 1]])
+    (result,) = runs.values()
+    result["episode_envs"] = [3, 0, 1, 2, 0, 0, 1, 2, 0, 0]
+    assert statistics.run_table(runs)["success_rate"].tolist() == [0.5]
+
+
+def test_a_task_is_solved_once_ninety_of_a_hundred_episodes_succeed():
+    result = {"episodes": [(10 * k, 0) for k in range(1, 301)], "succeeded": [False] * 150 + [True] * 150}
+    assert statistics.solved_at(result) == 2400
+    assert statistics.solved_at(result | {"succeeded": [True, False] * 150}) == np.inf
+
+
 def test_a_dense_reward_is_not_said_to_be_found_or_missed():
     summary = statistics.summary_table(statistics.run_table(results("A-v0", dense=True, none=[range(-9, 1)])))
     assert summary[["success_rate", "seeds_with_reward", "first_reward_step"]].isna().all(axis=None)
