@@ -92,6 +92,9 @@ class Options(TypedDict, total=False):
     obs_keys: Annotated[Sequence[str | int] | int | None, PlainValidator(_some_names), _about(None,
         'What the bonus sees, if not everything: keys (`"image"`), nested keys (`"arm.joints"`), flat entries '
         '(`[0, 2]`), or entries of a key (`"observation.3"`).')]
+    encoder: Annotated[Literal["fixed", "random", "inverse_dynamics"], _about("fixed",
+        'What the bonus sees of an image: random features and the centroid of each shade, the random features alone, '
+        "or a code that is trained to tell the action.")]
     net_arch: Annotated[Sequence[Count], AfterValidator(tuple), _about((64, 64),
         "The model's hidden layers.")]
     learning_rate: Annotated[Positive, _about(1e-3,

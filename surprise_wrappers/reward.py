@@ -40,7 +40,10 @@ class IntrinsicReward(BonusState):
         if isinstance(num_envs, bool) or not isinstance(num_envs, int | np.integer) or num_envs < 1:
             raise ValueError(f"num_envs must be a whole number from 1 up, but is {num_envs!r}.")
         settings = Settings.parse(options)
-        bonus, encoder = make_bonus(settings), RowEncoder(observation_space, action_space, settings.obs_keys)
+        bonus = make_bonus(settings)
+        encoder = RowEncoder(observation_space, action_space, settings.obs_keys, settings.encoder)
+        if settings.changed("encoder") and not encoder.layout.image_entries:
+            raise ValueError("encoder has no effect, since the bonus sees no image in this observation. Remove it.")
         super().__init__(settings, encoder, int(num_envs), bonus)
         self._eta, self._success_option = first_eta(settings, bonus), settings.success
         self.frozen = False

@@ -16,7 +16,8 @@ OTHERS += "e3b", "noveld", "ride", "re3", "pseudo_counts", "ngu"
 PEERS = {f"RLeXplore-{method}": ["suite"] for method in ("RND", "E3B")}
 PEERS |= {f"RLeXplore-{method}": ["small"] for method in ("RIDE", "RE3", "PseudoCounts", "NGU")}
 WEIGHTS = 0.001, 0.01, 0.1
-# Each arm's tasks. After a colon comes another agent or a habit.
+ENCODERS = "random", "inverse_dynamics"
+# Each arm's tasks. After a colon comes another agent, an encoder or a habit.
 ARMS = {
     "none": ["suite", "set-aside"],
     "auto": ["suite", "set-aside"],
@@ -24,6 +25,7 @@ ARMS = {
     **{bonus: ["small"] for bonus in OTHERS},
     **{f"{bonus}:{agent}": ["small"] for agent in ("stock", "wide") for bonus in ("none", "auto")},
     **{f"{bonus}:dqn": ["MountainCar", "DeepSea", "NoisyRooms", "CrowdedRooms"] for bonus in ("none", "auto")},
+    **{f"auto:{encoder}": ["pixels"] for encoder in ENCODERS},
     **{f"auto:{habit}": ["Puck", "Hanoi", "NoisyRooms"] for habit in suite.HABITS},
 }
 
@@ -68,7 +70,9 @@ def path_of(arm):
 def run(arm, tasks, workers):
     bonus, _, variant = arm.partition(":")
     settings = peer_settings(arm, best_weight(arm, workers)) if arm in PEERS else {"bonus": bonus}
-    if variant:
+    if variant in ENCODERS:
+        settings["options"] = {"encoder": variant}
+    elif variant:
         settings["agent" if variant in suite.AGENTS else "habit"] = variant
     complete(arm, path_of(arm), tasks, workers=workers, **settings)
 

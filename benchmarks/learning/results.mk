@@ -18,6 +18,17 @@ results.noisy-tv := $(TRPO_TV) --bonus auto
 results.noisy-tv-trpo := $(TRPO_TV) --bonus none surprisal learning_progress rnd icm disagreement
 results.noisy-tv-paper := $(TRPO_TV) --bonus surprisal learning_progress --option scaling paper --eta 0.03
 
+minigrid = --algo ppo --bonus auto --seeds 3 --env minigrid:MiniGrid-$(1)-v0 --steps $(2) --hyperparams env_wrapper:$(3)
+FLAT := "['minigrid.wrappers.ImgObsWrapper','gymnasium.wrappers.FlattenObservation']"
+RGB := "['minigrid.wrappers.RGBImgPartialObsWrapper','minigrid.wrappers.ImgObsWrapper']"
+results.doorkey-8 := $(call minigrid,DoorKey-8x8,200000,$(FLAT))
+results.doorkey-16 := $(call minigrid,DoorKey-16x16,1000000,$(FLAT))
+results.multiroom := $(call minigrid,MultiRoom-N6,750000,$(FLAT))
+results.keycorridor-3 := $(call minigrid,KeyCorridorS3R3,400000,$(FLAT))
+results.keycorridor-4 := $(call minigrid,KeyCorridorS4R3,1000000,$(FLAT))
+results.obstructed := $(call minigrid,ObstructedMaze-1Dlhb,1000000,$(FLAT))
+results.doorkey-rgb := $(call minigrid,DoorKey-8x8,500000,$(RGB))
+
 # The whole default's figures come from the longer runs above, and from the suite's baselines.
 results.ablation-cheetah := $(TRPO_CHEETAH) --steps 300000 --bonus auto --option without frontier
 ablation-model := --tasks CrowdedRooms --option without surprisal

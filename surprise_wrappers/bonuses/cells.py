@@ -91,11 +91,11 @@ class Cells(Stateful):
         extent.add(history)
         self._measure(sample)
         due = self.drawn_at * (HASTY_REDRAW if self.distinct > 1.5 * DISTINCT else REDRAW)
-        if count < due and np.count_nonzero(extent.moves) == moving:
+        if count < due and np.count_nonzero(extent.moves) == moving and not history.recoded:
             return False
         self._draw(history, sample, model)
         first, self.drawn_at, self._copies = not self.drawn_at, count, DeviceCopies()
-        return first or not np.array_equal(before, [self.middle, self.cells_per_unit])
+        return first or history.recoded or not np.array_equal(before, [self.middle, self.cells_per_unit])
 
     def _measure(self, sample: Transitions) -> None:
         self.distinct = float(1 + np.count_nonzero(np.diff(np.sort(self.keys(sample))))) / len(sample)

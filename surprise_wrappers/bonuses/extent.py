@@ -30,6 +30,9 @@ class Extent(Stateful):
     saved = "low", "high", "smallest_move", "largest_move", "moves"
 
     def __init__(self, width: int) -> None:
+        self._clear(width)
+
+    def _clear(self, width: int) -> None:
         self.low, self.high = np.full(width, HUGE), np.full(width, -HUGE)
         self.smallest_move, self.largest_move = np.full(width, HUGE), np.zeros(width)
         self.moves = np.zeros(width)  # the steps in which the entry changed
@@ -40,6 +43,8 @@ class Extent(Stateful):
 
     def add(self, history: History) -> list[Transitions]:
         """Take in the transitions that are new, and return them. With ``learning_starts``, the first fit has more."""
+        if history.recoded:
+            self._clear(len(self.low))
         more = self.empty and len(history.memory) > len(history.recent)
         new = list(history.stored()) if more else [history.recent]
         for batch in new:

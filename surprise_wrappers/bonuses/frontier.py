@@ -85,6 +85,7 @@ class Frontier(ArrayBonus):
         old_edges = np.array([extent.low, extent.high])
         new = extent.add(history)
         self.crossings *= np.exp(-np.abs([extent.low, extent.high] - old_edges) / step)  # those were of the old edges
+        self.crossings *= not history.recoded
         for line, crossings in zip([extent.low + step, extent.high - step], self.crossings, strict=True):
             for batch in new:
                 _count_crossings(batch.rows, line.astype(layout.dtype), crossings)

@@ -8,6 +8,7 @@ from typing import Any
 
 from surprise_wrappers.bonuses.base import Bonus
 from surprise_wrappers.bonuses.composite import Composite
+from surprise_wrappers.bonuses.encoded import Encoded
 from surprise_wrappers.bonuses.scaling import Scaled
 from surprise_wrappers.bonuses.short_form import BonusFunction, ShortForm
 from surprise_wrappers.options import Schedule, Settings
@@ -94,6 +95,8 @@ def unused_options(settings: Settings) -> tuple[Composite, list[str]]:
     """The bonus that the settings name, and the options that were changed and have no effect on it."""
     options, taken = {name: getattr(settings, name) for name in _PASSED_ON if settings.changed(name)}, set[str]()
     bonus = as_part(_build(settings.bonus, options, taken))
+    if settings.encoder == "inverse_dynamics":
+        bonus = Encoded(bonus)
     if bonus.lag == settings.lag:
         taken.add("lag")
     return bonus, sorted(filter(settings.changed, bonus.unused_options() | (options.keys() - taken)))

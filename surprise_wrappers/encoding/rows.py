@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from surprise_wrappers.encoding.images import BYTES_ONLY
 from surprise_wrappers.encoding.spaces import Encoder, batched
 from surprise_wrappers.encoding.transitions import Layout, Step, Transitions, blank_outcomes
 from surprise_wrappers.support.arrays import Array, arange, beside, join
@@ -48,13 +49,13 @@ class RowEncoder:
         observation_space: spaces.Space,
         action_space: spaces.Space,
         obs_keys: tuple[str, ...] | None,
-        bytes_only: bool = False,
+        encoder: str,
     ) -> None:
-        self.obs = obs = Encoder("observation", observation_space, obs_keys, bytes_only)
-        self.action = action = Encoder("action", action_space, bytes_only=True)
+        self.obs = obs = Encoder("observation", observation_space, obs_keys, encoder)
+        self.action = action = Encoder("action", action_space, encoder=BYTES_ONLY)
         # VecNormalize rewrites a Dict space in place.
         self.observation_space, self.action_space = deepcopy(observation_space), action_space
-        self.layout = Layout(obs.width, action.width, obs.classes, action.classes, obs.dtype)
+        self.layout = Layout(obs.width, action.width, obs.classes, action.classes, obs.dtype, obs.image_entries)
         self.classes = np.array(obs.classes, float)
 
     def identity(self) -> dict[str, Any]:

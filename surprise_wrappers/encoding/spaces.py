@@ -34,7 +34,7 @@ class _Part:
     @property
     def width(self) -> int:
         if self.image is not None:
-            return images.FEATURES
+            return self.image.width
         return math.prod(self.shape) if self.entries is None else len(self.entries)
 
     def writer(self, out: np.ndarray) -> Writer:
@@ -99,7 +99,7 @@ def _select(space: spaces.Space, keys: Sequence[str] | None) -> Iterator[tuple[P
         raise ValueError(f"obs_keys names {key!r}, which the observation does not have. {suggestion(key, names)}")
 
 
-def _part(field: str, path: Path, space: spaces.Space, entries: Any, bytes_only: bool) -> _Part:
+def _part(field: str, path: Path, space: spaces.Space, entries: Any, encoder: str) -> _Part:
     if not isinstance(space, spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary):
         remedy = "Leave it out with obs_keys=[...], or convert" if path and field == "observation" else "Convert"
         raise ValueError(
@@ -115,8 +115,8 @@ def _part(field: str, path: Path, space: spaces.Space, entries: Any, bytes_only:
         part.start = np.ravel(space.start).astype(int)[chosen] if np.any(space.start) else None
     elif isinstance(space, spaces.MultiBinary) or space.dtype == bool:
         part.classes = np.full(part.width, 2)
-    elif entries is None and (axis := images.picture_axes(space, bytes_only)) is not None:
-        part.image = images.ImageEncoder(space.shape, axis)
+    elif entries is None and (axis := images.picture_axes(space, encoder == images.BYTES_ONLY)) is not None:
+        part.image = images.ImageEncoder(space, axis, encoder)
     if part.classes is not None:
         part.bounds = np.array([np.zeros(part.width), part.classes - 1])
     elif part.image is None and isinstance(space, spaces.Box):
@@ -137,16 +137,18 @@ class Encoder:
     """Flattens values of one space into rows of ``width`` columns. It has no state."""
 
     def __init__(
-        self, field: str, space: spaces.Space, keys: Sequence[str] | None = None, bytes_only: bool = False
+        self, field: str, space: spaces.Space, keys: Sequence[str] | None = None, encoder: str = "fixed"
     ) -> None:
-        """With ``bytes_only``, an image of any other dtype counts pixel by pixel."""
+        """``encoder`` names the features of images."""
         leaves = list(_select(space, keys))
-        parts = [_part(field, *leaf, bytes_only) for leaf in leaves]
+        parts = [_part(field, *leaf, encoder) for leaf in leaves]
         self._parts = sorted((part for part in parts if part.width), key=lambda part: part.classes is not None)
         if not self._parts:
             raise ValueError(f"The {field} space {space} is empty, so there is nothing to model.")
         self.width = sum(part.width for part in self._parts)
         self.classes = tuple(int(n) for part in self._parts if part.classes is not None for n in part.classes)
+        is_image = [part.image is not None for part in self._parts for _ in range(part.width)]
+        self.image_entries = tuple(np.flatnonzero(is_image).tolist())
         self.low, self.high = np.hstack([part.bounds for part in self._parts])
         wide = (_needs_float64(part, leaf) for part, (_, leaf, _) in zip(parts, leaves, strict=True))
         self.dtype = np.dtype(np.float64 if any(wide) else np.float32)

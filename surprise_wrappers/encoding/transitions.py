@@ -48,6 +48,7 @@ class Layout:
     obs_classes: tuple[int, ...] = ()
     action_classes: tuple[int, ...] = ()
     dtype: np.dtype = np.dtype(np.float32)  # noqa: RUF009
+    image_entries: tuple[int, ...] = ()  # those of the observation that are features of an image
 
     @property
     def change_start(self) -> int:

@@ -22,6 +22,9 @@ class History:
     recent: Transitions
     """Those since the last fit. They are overwritten once the fit is over."""
 
+    recoded = False
+    """Whether a learned encoder has changed since the last fit, so that older statistics of the entries are void."""
+
     def __init__(
         self, layout: Layout, settings: Settings, budget: Budget, num_envs: int, rng: np.random.Generator
     ) -> None:

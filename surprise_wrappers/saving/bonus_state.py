@@ -14,6 +14,7 @@ from surprise_wrappers.bonuses.composite import Composite
 from surprise_wrappers.bonuses.context import Context
 from surprise_wrappers.bonuses.payment import Payment
 from surprise_wrappers.encoding import device_steps
+from surprise_wrappers.encoding.images import BYTES_ONLY
 from surprise_wrappers.encoding.rows import RowEncoder
 from surprise_wrappers.encoding.transitions import Transitions
 from surprise_wrappers.models.budget import Budget, memory_cap
@@ -71,11 +72,11 @@ class BonusState:
         cap = memory_cap(self.settings, self.num_envs) + _TABLE_BYTES + _EPISODE_BYTES * self.num_envs
 
         def identity(theirs: state_file.Identity) -> state_file.Identity:
-            """A model that was fitted to the pixels of a float image goes on with those."""
-            for bytes_only in (False, True):
+            """A model that was fitted to other fixed features of an image, or to its pixels, goes on with those."""
+            for encoder in (self.settings.encoder, "random", BYTES_ONLY):
                 if self.encoder.layout.width != theirs["width of a transition"]:
                     given = self.encoder.observation_space, self.encoder.action_space, self.settings.obs_keys
-                    self.encoder = RowEncoder(*given, bytes_only)
+                    self.encoder = RowEncoder(*given, encoder)
             return self._identity()
 
         def fresh() -> state_file.State:

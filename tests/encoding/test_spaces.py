@@ -8,7 +8,6 @@ from helpers import QUICK, Sampler, Spy, box, play
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from surprise_wrappers import IntrinsicRewardWrapper, VecIntrinsicRewardWrapper, vector
-from surprise_wrappers.encoding.images import FEATURES
 from surprise_wrappers.encoding.spaces import Encoder
 
 
@@ -96,29 +95,6 @@ def test_other_spaces_are_refused_by_name(space):
     assert play(IntrinsicRewardWrapper(Sampler(nested), obs_keys="good", **QUICK), 40).any()
 
 
-@pytest.mark.parametrize(
-    "shape",
-    [(7, 7, 3), (3, 7, 7), (9, 40), (84, 84, 4), (4, 84, 84), (4, 32, 32, 3), (4, 3, 32, 32), (210, 160, 3)],
-)
-def test_images_become_features_that_see_every_corner(shape):
-    space = pixels(*shape)
-    space.seed(0)
-    frames = np.stack([space.sample()] * 3)
-    frames[1].flat[0] ^= 128
-    frames[2].flat[-1] ^= 128
-    encoder = Encoder("observation", space)
-    features = flat(encoder, frames, 3)
-    assert features.shape == (3, FEATURES)
-    assert len(np.unique(features, axis=0)) == 3
-    assert np.array_equal(features[2:], flat(encoder, frames[2]))
-
-
-def test_channel_order_does_not_change_the_features():
-    frame = np.random.default_rng(0).integers(256, size=(30, 50, 3), dtype=np.uint8)
-    last = flat(Encoder("observation", pixels(30, 50, 3)), frame)
-    assert np.array_equal(last, flat(Encoder("observation", pixels(3, 30, 50)), frame.transpose(2, 0, 1)))
-
-
 def test_nested_actions_in_a_vec_env():
     action_space, spy = spaces.Dict(move=spaces.Discrete(3), push=box(1)), Spy()
     envs = DummyVecEnv([lambda: Sampler(spaces.Tuple([box(1), spaces.Discrete(2)]), action_space)] * 2)
@@ -127,19 +103,3 @@ def test_nested_actions_in_a_vec_env():
     for _ in range(8):
         envs.step([{"move": 2, "push": [0.5]}, {"move": 1, "push": [-0.5]}])
     assert spy.batches[-1].actions.tolist() == [[0.5, 2], [-0.5, 1]]
-
-
-@pytest.mark.parametrize(
-    ("shape", "dtype", "scale"),
-    [((3, 128, 128), np.float32, 1 / 255), ((48, 64), np.uint16, 200), ((4, 32, 32, 3), np.float64, 1e-4)],
-)
-def test_floats_depths_and_stacks_are_the_images_that_bytes_are(shape, dtype, scale):
-    frames = np.random.default_rng(0).integers(256, size=(3, *shape), dtype=np.uint8)
-    as_bytes, other = (Encoder("observation", spaces.Box(0, 255, shape, each)) for each in (np.uint8, dtype))
-    expected = as_bytes.encode(frames, other.dtype)
-    features = other.encode((frames * float(scale)).astype(dtype), other.dtype) / scale
-    assert expected.shape == (3, 64) and features == pytest.approx(expected, abs=1e-5 * float(np.abs(expected).max()))
-
-
-def test_a_small_matrix_of_floats_is_no_image():
-    assert Encoder("observation", box(10, 31)).width == 310

@@ -86,7 +86,7 @@ def test_every_format_still_opens(version, options):
 def test_a_wrapper_takes_up_a_model_of_single_pixels_in_mid_episode_and_leaves_it_again(directly, tmp_path):
     released.bonuses(env := released.wrapper("float_image"), 40)
     env.save_state(tmp_path / "features")
-    for path, width in [(SAMPLES / "float_image.npz", 1024), (tmp_path / "features", 64)]:
+    for path, width in [(SAMPLES / "float_image.npz", 1024), (tmp_path / "features", 80)]:
         (env.intrinsic_reward if directly else env).load_state(path)
         paid = [env.step(0)[4]["intrinsic_reward"] for _ in range(2)]
         assert env.intrinsic_reward.encoder.layout.obs_width == width and paid[0] == 0 != paid[1]
