@@ -31,7 +31,6 @@ benchmark: .peer/installed
 	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/speed/cost.py
 	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/speed/paper_cost.py
 	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/speed/replay_cost.py
-	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/speed/baselines_cost.py
 	$(ONE_THREAD) $(BIN)/python benchmarks/speed/off_policy_overhead.py
 	$(ONE_THREAD) $(BIN)/python benchmarks/speed/skills_cost.py
 	$(ONE_THREAD) $(BIN)/python benchmarks/speed/crossover.py
@@ -72,5 +71,6 @@ $(VENV)/installed-dev: pyproject.toml | $(BIN)/python
 # The peers' own pins cannot be resolved beside the zoo's, and they are no dependency.
 .peer/installed: | $(VENV)/installed-dev
 	$(BIN)/python -m pip install -q --no-deps --upgrade --target .peer rllte-core==1.0.1 termcolor pynvml==11.5.0 \
-		tianshou==2.1.0 h5py deepdiff orderly-set overrides sensai-utils tensorboard absl-py pettingzoo
+		tianshou==2.1.0 h5py deepdiff orderly-set overrides sensai-utils tensorboard absl-py pettingzoo \
+		rsl-rl-lib==6.1.0 tensordict pyvers
 	touch $@

@@ -11,6 +11,7 @@ from gymnasium import spaces
 from surprise_wrappers.bonuses.payment import Payment
 from surprise_wrappers.bonuses.registry import first_eta, make_bonus
 from surprise_wrappers.encoding import device_steps
+from surprise_wrappers.encoding.pairs import Pairs
 from surprise_wrappers.encoding.rows import RowEncoder
 from surprise_wrappers.encoding.transitions import Step, Transitions, map_arrays
 from surprise_wrappers.options import Options, Schedule, Settings, checked_eta, takes_options
@@ -47,6 +48,7 @@ class IntrinsicReward(BonusState):
         super().__init__(settings, encoder, int(num_envs), bonus)
         self._eta, self._success_option = first_eta(settings, bonus), settings.success
         self.frozen = False
+        self._pairs: Pairs | None = None
         # Is told each step's transitions, and all envs' task rewards and bonuses, before anything is learned from it.
         self.on_paid: Callable[[Transitions, np.ndarray, np.ndarray], None] | None = None
 
@@ -70,6 +72,11 @@ class IntrinsicReward(BonusState):
             teaches nothing, and its reward counts towards success only if its episode ended.
         """
         tensor = device_steps.first_tensor(obs)
+        if not self._stays(tensor) and not self.bonus.uses_raw_obs and (valid is None or self._all_valid(valid)):
+            if self._pairs is None or self._pairs.encoder is not self.encoder:
+                self._pairs = Pairs(self.encoder, self.num_envs)
+            if step := self._pairs.step((obs, actions, next_obs), (rewards, terminated, truncated), infos):
+                return self._pay_on_host(step, tensor)
         batch = self._encode(obs, actions, next_obs, tensor)
         if len(batch) != self.num_envs:
             raise ValueError(f"step takes one row for each of num_envs={self.num_envs}, but obs has {len(batch)}.")
@@ -78,9 +85,7 @@ class IntrinsicReward(BonusState):
         if not isinstance(batch.rows, np.ndarray):
             with own_mode(batch.rows.device):
                 return self._pay_on_device(batch, valid)
-        self._collect()
-        paid = self.pay(self.encoder.checked_step(batch, valid))
-        return paid if tensor is None else to_device(paid, tensor.device)
+        return self._pay_on_host(self.encoder.checked_step(batch, valid), tensor)
 
     def score(self, obs: Any, actions: Any, next_obs: Any) -> Array:
         """The bonus for any number of transitions, each as if it were an episode's first step. Nothing changes."""
@@ -152,12 +157,18 @@ class IntrinsicReward(BonusState):
                 self._fit()
         return paid
 
-    def _encode(self, obs: Any, actions: Any, next_obs: Any, tensor: torch.Tensor | None) -> Transitions:
-        """As tensors if they are on a GPU and the bonus takes them, and otherwise as arrays."""
+    def _all_valid(self, valid: Any) -> bool:
+        return (valid := to_host(valid)).size == self.num_envs == np.count_nonzero(valid)
+
+    def _stays(self, tensor: torch.Tensor | None) -> bool:
+        """Tensors are scored as they are if they are on a GPU and the bonus takes them, and otherwise as arrays."""
         if not self._device_known:
             self.follow_device(tensor.device if tensor is not None and tensor.is_cuda else None)
-        stays = tensor is not None and tensor.device.type in device_steps.RESIDENT_ON and self.bonus.takes_tensors
-        obs, actions, next_obs = map_arrays(partial(beside, other=tensor if stays else None), (obs, actions, next_obs))
+        return tensor is not None and tensor.device.type in device_steps.RESIDENT_ON and self.bonus.takes_tensors
+
+    def _encode(self, obs: Any, actions: Any, next_obs: Any, tensor: torch.Tensor | None) -> Transitions:
+        place = partial(beside, other=tensor if self._stays(tensor) else None)
+        obs, actions, next_obs = map_arrays(place, (obs, actions, next_obs))
         return self.encoder.encode(obs, actions, next_obs, self.bonus.uses_raw_obs)
 
     def present_eta(self) -> float:
@@ -167,6 +178,11 @@ class IntrinsicReward(BonusState):
     def _end_episodes(self, ended: Array) -> None:
         for reset in self._resets:
             reset(ended)
+
+    def _pay_on_host(self, step: Step, tensor: torch.Tensor | None) -> Array:
+        self._collect()
+        paid = self.pay(step).copy()
+        return paid if tensor is None else to_device(torch.from_numpy(paid), tensor.device)
 
     def _pay_on_device(self, batch: Transitions, valid: Array) -> torch.Tensor:
         batch.valid = valid

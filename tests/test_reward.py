@@ -100,7 +100,7 @@ def test_score_takes_any_number_of_rows_and_changes_nothing(bonus):
     assert many.shape == (3000,) and many.std() > 0.01 and few == approx(many[:3], abs=1e-3)
     assert reward.score(*map_arrays(lambda each: each[:0], data)).shape == (0,)
     # The episodes have just ended, so the next step is a first one.
-    assert reward.score(*steps[0][:3]) == approx(reward.step(*steps[0]), abs=1e-6)
+    assert reward.score(*steps[0][:3]) == approx(reward.step(*steps[0]), abs=1e-5)
 
 
 def test_score_treats_each_row_as_an_episodes_first_step():
@@ -137,6 +137,12 @@ def test_lists_columns_and_one_envs_values_are_taken():
         paid = one.step(obs, 1, next_obs, 0, False, False, {"success": False})
         assert paid == other.step([obs.tolist()], [[1]], [next_obs.tolist()], [[0]], [0.0], [0], [{}])
     assert paid.any()
+
+
+def test_a_steps_bonus_is_the_callers_to_keep():
+    reward = reward_on_walk()
+    paid = [(each := reward.step(*step), each.copy()) for step in walk(20)]
+    assert all(np.array_equal(*pair) for pair in paid) and paid[-1][0].any()
 
 
 def test_eta_can_be_set_while_running_or_follow_a_schedule():

@@ -1,84 +1,116 @@
-"""The bonus's cost per transition beside RLeXplore's RND and ICM: recording, scoring and fitting.
+"""The cost of a transition through each way in, beside other libraries' bonuses: recording, scoring and fitting.
 
-Run it with ``make benchmark``, which fetches RLeXplore. The clock is CPU time on one thread, or
-wall time where a GPU is timed.
+Run it with ``make benchmark``, which fetches them. The clock is CPU time on one thread, or wall time with a GPU.
 """
 
 import argparse
-import statistics
 import time
-from functools import partial
 
 import numpy as np
 import torch
-from playback import ACTIONS, EPISODE, TRANSITIONS, GymVectorEnv, stepper
+from playback import stepper
+from rivals import rlexplore, rsl_rl
 
 import surprise_wrappers
-from benchmarks.learning.peers import make_peer
+from surprise_wrappers.bonuses.registry import BONUSES
 
-PEER_IMAGES = 1024  # the peer holds a whole rollout as floats
+WAYS = {"vec": "VecEnv", "vector": "Vector env", "single": "Single env", "arrays": "Arrays", "tensors": "Tensors"}
+COUNTERPARTS = {"icm": "ICM", "disagreement": "Disagreement", "e3b": "E3B", "ride": "RIDE", "re3": "RE3"}
+COUNTERPARTS |= {"pseudo_counts": "PseudoCounts", "ngu": "NGU"}
 
 
 def ours(kind, size, num_envs, **options):
-    """Jobs that step the bare and the wrapped env."""
-    return [stepper(package, kind, size, num_envs, **options) for package in (None, surprise_wrappers)]
+    """A job with the bonus, and the same without it. Both have got past the first fits."""
+    bare, full = (stepper(package, kind, size, num_envs, **options) for package in (None, surprise_wrappers))
+    full(), full()
+    return full, bare
 
 
-def peer(method, size, num_envs, device):
-    envs = GymVectorEnv(size, num_envs)
-    reward = make_peer(method, envs, device=device)
-    steps = (PEER_IMAGES if size == "image" else TRANSITIONS) // num_envs
-    frames = envs.frames[np.arange(steps + 1) % len(envs.frames)]
-    ends = torch.as_tensor(envs.ends[np.arange(steps) % min(steps, EPISODE)]).float()
-    ends[-1] = steps < EPISODE  # or else the same short rollout would never end most episodes
-    rest = torch.rand(steps, num_envs, *ACTIONS.shape), *torch.zeros(2, steps, num_envs), ends
-    names = "observations", "actions", "rewards", "terminateds", "truncateds", "next_observations"
-
-    def rollout():
-        obs = torch.as_tensor(frames, device=device).float()
-        columns = obs[:-1], *(column.to(device) for column in rest), obs[1:]
-        for step in zip(*columns, strict=True):
-            reward.watch(*step)
-        reward.compute(dict(zip(names, columns, strict=True)), sync=True).cpu()
-        return steps * num_envs
-
-    return [lambda: None, rollout]
+def theirs(job):
+    job()
+    return job, lambda: None
 
 
-def microseconds(subject, clock, repeats):
-    """The median, after a warm-up, of what the second job takes beyond the first."""
-    (bare, full), extras = subject, []
-    for _ in range(1 + repeats):
-        start = clock()
+def microseconds(subjects, rounds, device="cpu"):
+    """What each job takes beyond its bare twin. They take turns, and the mean counts work that comes only seldom."""
+
+    def clock():
+        if device == "cpu":
+            return time.process_time()
+        torch.cuda.synchronize()
+        return time.perf_counter()
+
+    extras = np.zeros((rounds, len(subjects)))
+    for turn, index in np.ndindex(extras.shape):
+        (full, bare), start = subjects[index], clock()
         bare()
         middle = clock()
         transitions = full()
-        extras.append(clock() - middle - (middle - start))
-    return statistics.median(extras[1:]) / transitions * 1e6
+        extras[turn, index] = (clock() - middle - (middle - start)) / transitions
+    return extras.mean(0) * 1e6
+
+
+def row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def head(*names):
+    print()
+    row(*names)
+    print("|---" * len(names) + "|")
+
+
+def cases(args, sizes, counts):
+    """Each with its number of rounds."""
+    for size in args.sizes or sizes:
+        for count in args.envs or counts:
+            if size != "image" or count <= 64:
+                yield size, count, 1 if size == "image" else 2 if count > 160 else 8
+
+
+def default(args):
+    head("Observation", "Envs", "RLeXplore's RND, µs", *WAYS.values())
+    for size, count, rounds in cases(args, ["4", "20", "128", "376", "dict", "image"], [1, 8, 64, 4096]):
+        kinds = [kind for kind in WAYS if kind != "single" or count == 1]
+        subjects = [ours(kind, size, count, device=args.device) for kind in kinds]
+        rnd, *costs = microseconds([theirs(rlexplore("RND", size, count, args.device)), *subjects], rounds, args.device)
+        ratios = {kind: f"{cost / rnd:.2f}" for kind, cost in zip(kinds, costs, strict=True)}
+        row(size, count, f"{rnd:.0f}", *(ratios.get(kind, "") for kind in WAYS))
+
+
+def bonuses(args):
+    chosen = list(cases(args, ["4", "376"], [1, 64]))
+    head("Bonus", "RLeXplore's", *(f"{size} values, {count} env{'s' * (count > 1)}" for size, count, _ in chosen))
+    for bonus in [name for name in BONUSES if name not in ("auto", "salient_event")]:
+        method, cells = COUNTERPARTS.get(bonus, "RND"), []
+        for size, count, _ in chosen:
+            pair = (
+                ours("vec", size, count, bonus=bonus, device=args.device),
+                theirs(rlexplore(method, size, count, args.device)),
+            )
+            own, other = microseconds(pair, 1 if bonus in COUNTERPARTS else 3, args.device)
+            cells.append(f"{own / other:.2f} ({own:.0f} µs)")
+        row(f"`{bonus}`", method, *cells)
+
+
+def simulator(args):
+    head("Envs", "The default, µs", "rsl_rl's RND with layers of 48, µs", "With layers of 64 and 64, µs")
+    for size, count, rounds in cases(args, ["48"], [4096, 40960]):
+        rivals = [theirs(rsl_rl(size, count, args.device, hidden)) for hidden in ([-1], [64, 64])]
+        costs = microseconds([ours("tensors", size, count, device=args.device), *rivals], rounds, args.device)
+        row(count, *(f"{cost:.3g}" for cost in costs))
 
 
 def main():
+    tables = {table.__name__: table for table in (default, bonuses, simulator)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", nargs="+", default=["4", "20", "128", "376", "image"])
-    parser.add_argument("--envs", nargs="+", type=int, default=[1, 8, 64, 1024])
+    parser.add_argument("--tables", nargs="+", choices=tables, default=list(tables))
+    parser.add_argument("--sizes", nargs="+", help="numbers of values, dict or image")
+    parser.add_argument("--envs", nargs="+", type=int)
     parser.add_argument("--device", default="cpu")
     args = parser.parse_args()
-    clock = time.process_time if args.device == "cpu" else time.perf_counter
-    print("| Observation | Envs | Default | Surprisal | Learning progress | RND | ICM | Ratio to RND | Ratio to ICM |")
-    print("|---" * 9 + "|")
-    for size in args.sizes:
-        measure = partial(microseconds, clock=clock, repeats=1 if size == "image" else 7)
-        for num_envs in args.envs:
-            kinds = ["vec", "vector", "single"][: 3 if num_envs == 1 else 2]
-            costs = [
-                [measure(ours(kind, size, num_envs, bonus=bonus, device=args.device)) for kind in kinds]
-                for bonus in ("auto", "surprisal", "learning_progress")
-            ]
-            peers = [measure(peer(method, size, num_envs, args.device)) for method in ("RND", "ICM")]
-            cells = [" / ".join(f"{cost:.1f}" for cost in row) for row in costs]
-            cells += [f"{cost:.1f}" for cost in peers]
-            cells += [", ".join(f"{max(row) / cost:.2f}" for row in costs) for cost in peers]
-            print(f"| {size} | {num_envs} | {' | '.join(cells)} |", flush=True)
+    for name in args.tables:
+        tables[name](args)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from surprise_wrappers.models.dynamics import DynamicsModel
 from surprise_wrappers.models.history import History
 from surprise_wrappers.models.units import HUGE, TINY
 from surprise_wrappers.support.arrays import Array, DeviceCopies
-from surprise_wrappers.support.compiled import clip, compiled_in_place, elementwise, nearest_integer
+from surprise_wrappers.support.compiled import clip, compiled_in_place, elementwise, inner, nearest_integer
 from surprise_wrappers.support.state import Stateful
 
 CELL_STEPS = 2.0  # the narrowest cell
@@ -31,7 +31,7 @@ def _term(entry: Any, middle: Any, cells_per_unit: Any, factor: Any) -> Any:
     return nearest_integer(clip(index, -FURTHEST_CELL, FURTHEST_CELL)) * factor
 
 
-@compiled_in_place
+@inner
 def key_of(row: np.ndarray, middle: np.ndarray, cells_per_unit: np.ndarray, factors: np.ndarray) -> int:
     key, change = 0, row[-len(middle) :]
     for i in range(len(middle)):
@@ -46,14 +46,16 @@ def _keys(rows: np.ndarray, middle: np.ndarray, cells_per_unit: np.ndarray, fact
 
 
 @compiled_in_place
-def _leave_cell(rows: np.ndarray, middle: np.ndarray, cells_per_unit: np.ndarray, out: np.ndarray) -> None:
+def _leave_cell(rows: np.ndarray, middle: np.ndarray, cells_per_unit: np.ndarray, factors: np.ndarray, out: Any) -> int:
+    """Fill the start of ``out`` with the keys of the steps that change cell, and return how many those are."""
+    count = 0
     for row in range(len(rows)):
-        out[row], obs, change = False, rows[row], rows[row, -len(middle) :]
+        before, obs = 0, rows[row]
         for i in range(len(middle)):
-            grid = middle[i], cells_per_unit[i], 1
-            if change[i] and _term(obs[i], *grid) != _term(obs[i] + change[i], *grid):
-                out[row] = True
-                break
+            before += _term(obs[i], middle[i], cells_per_unit[i], factors[i])
+        out[count] = key_of(obs, middle, cells_per_unit, factors)
+        count += out[count] != before
+    return count
 
 
 class Cells(Stateful):
@@ -81,8 +83,8 @@ class Cells(Stateful):
 
     def entered(self, batch: Transitions) -> np.ndarray:
         """The keys of the steps that came from another cell."""
-        _leave_cell(batch.rows, self.middle, self.cells_per_unit, moved := np.empty(len(batch), bool))
-        return self.keys(batch)[moved]
+        keys = np.empty(len(batch), np.int64)
+        return keys[: _leave_cell(batch.rows, self.middle, self.cells_per_unit, self.factors, keys)]
 
     def update(self, history: History, model: DynamicsModel | None) -> bool:
         """Draw the cells anew if that is due, and say whether they have changed."""

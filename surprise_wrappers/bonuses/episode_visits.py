@@ -8,13 +8,13 @@ import torch
 from torch.nn.functional import pad
 
 from surprise_wrappers.support.arrays import Array, beside, to_host
-from surprise_wrappers.support.compiled import compiled_in_place
+from surprise_wrappers.support.compiled import compiled_in_place, inner
 from surprise_wrappers.support.state import Stateful, require
 
 FIRST_ROOM, MOST_CELLS = 64, 2**15  # an episode that has been in the most starts its list over
 
 
-@compiled_in_place
+@inner
 def is_new(keys: np.ndarray, key: int) -> bool:
     """From the newest back, since most returns are soon. Within a block, the loop uses vector registers."""
     for end in range(len(keys), 0, -64):

@@ -5,11 +5,11 @@ import numpy as np
 from surprise_wrappers.encoding.transitions import Transitions
 from surprise_wrappers.models.history import History
 from surprise_wrappers.models.units import HUGE, TINY
-from surprise_wrappers.support.compiled import clip, compiled
+from surprise_wrappers.support.compiled import clip, compiled_in_place
 from surprise_wrappers.support.state import Stateful
 
 
-@compiled
+@compiled_in_place
 def _stretch(
     rows: np.ndarray, low: np.ndarray, high: np.ndarray, smallest: np.ndarray, largest: np.ndarray, moves: np.ndarray
 ) -> None:

@@ -33,11 +33,14 @@ def _sum_terms(rows: np.ndarray, centre: np.ndarray, weights: np.ndarray, out: n
 
 
 @compiled_in_place
-def _count_crossings(rows: np.ndarray, line: np.ndarray, crossings: np.ndarray) -> None:
+def _count_crossings(rows: np.ndarray, lines: np.ndarray, crossings: np.ndarray) -> None:
+    width = lines.shape[1]
     for row in range(len(rows)):
-        obs, change = rows[row, : len(line)], rows[row, -len(line) :]
-        for i in range(len(line)):
-            crossings[i] += (obs[i] > line[i]) != (obs[i] + change[i] > line[i])
+        obs, change = rows[row, :width], rows[row, -width:]
+        for edge in range(2):
+            line, counts = lines[edge], crossings[edge]
+            for i in range(width):
+                counts[i] += (obs[i] > line[i]) != (obs[i] + change[i] > line[i])
 
 
 class Frontier(ArrayBonus):
@@ -86,9 +89,9 @@ class Frontier(ArrayBonus):
         new = extent.add(history)
         self.crossings *= np.exp(-np.abs([extent.low, extent.high] - old_edges) / step)  # those were of the old edges
         self.crossings *= not history.recoded
-        for line, crossings in zip([extent.low + step, extent.high - step], self.crossings, strict=True):
-            for batch in new:
-                _count_crossings(batch.rows, line.astype(layout.dtype), crossings)
+        lines = np.array([extent.low + step, extent.high - step], layout.dtype)
+        for batch in new:
+            _count_crossings(batch.rows, lines, self.crossings)
 
         length, edge_weights = extent.high - extent.low, 1 / (1 + self.crossings / PATIENCE)
         # An entry that each reset scatters further than an episode can carry it is not the agent's doing.

@@ -14,6 +14,8 @@ RESIDENT_ON = ("cuda",)  # tensors anywhere else are scored as NumPy arrays, whi
 
 def first_tensor(value: Any) -> torch.Tensor | None:
     """In nested dicts and tuples."""
+    if type(value) is np.ndarray:
+        return None
     if isinstance(value, Mapping | tuple):
         parts = map(first_tensor, value.values() if isinstance(value, Mapping) else value)
         return next((part for part in parts if part is not None), None)

@@ -10,7 +10,7 @@ import numpy as np
 from surprise_wrappers.encoding.rows import MISFITS, RowEncoder, is_sound
 from surprise_wrappers.encoding.spaces import batched
 from surprise_wrappers.encoding.transitions import Step, Transitions, blank_outcomes, map_arrays
-from surprise_wrappers.support.compiled import compiled, compiled_in_place, ready
+from surprise_wrappers.support.compiled import compiled_in_place, ready
 
 
 def _misfit(error: Exception) -> ValueError:
@@ -18,7 +18,7 @@ def _misfit(error: Exception) -> ValueError:
 
 
 @compiled_in_place
-def _close_rows(
+def close_rows(
     inputs: np.ndarray,
     upcoming: np.ndarray,
     rewards: np.ndarray,
@@ -44,19 +44,15 @@ def _close_rows(
     return well
 
 
-@compiled
+@compiled_in_place
 def _strike_placeholders(
     last: np.ndarray, outcomes: np.ndarray, low: np.ndarray, high: np.ndarray, reals: int, known: np.ndarray
-) -> int:
-    """No agent reads a terminated episode's last observation, so one outside its space may be any filler.
-
-    Returns how many envs are known.
-    """
+) -> None:
+    """No agent reads a terminated episode's last observation, so one outside its space may be any filler."""
     for env in range(len(last)):
         if outcomes[env].done:
             for i in range(0 if outcomes[env].terminated else reals, len(low)):
                 known[env] &= low[i] <= last[env, i] <= high[i] and abs(last[env, i]) < math.inf
-    return known.sum()
 
 
 class Recorder:
@@ -92,7 +88,7 @@ class Recorder:
         self._next_obs, self._one_obs = np.zeros_like(self._obs), np.zeros_like(self._obs[:1])
         self._write_next_obs, self._write_one_obs = map(encoder.obs.writer, (self._next_obs, self._one_obs))
         fixed = self._inputs, self._next_obs, self._batch.rewards, encoder.classes, self._batch.rows
-        self._close_rows = partial(_close_rows, *fixed)
+        self._close_rows = partial(close_rows, *fixed)
         self._close_plain_rows = ready(partial(self._close_rows, self._next_obs))
         self._one_action = np.zeros_like(self._actions[:1])
         self._write_one_action = encoder.action.writer(self._one_action)
@@ -185,7 +181,8 @@ class Recorder:
             else:
                 after = self._successors(last_obs, known)
             reals = batch.layout.real_obs_width
-            all_known = _strike_placeholders(after, self._outcomes, *self._bounds, reals, known) == len(known)
+            _strike_placeholders(after, self._outcomes, *self._bounds, reals, known)
+            all_known = np.count_nonzero(known) == len(known)
         well = self._close_rows(after)
         if not all_known:
             (envs,) = known.nonzero()

@@ -11,12 +11,12 @@ from surprise_wrappers.encoding.images import BYTES_ONLY
 from surprise_wrappers.encoding.spaces import Encoder, batched
 from surprise_wrappers.encoding.transitions import Layout, Step, Transitions, blank_outcomes
 from surprise_wrappers.support.arrays import Array, arange, beside, join
-from surprise_wrappers.support.compiled import compiled_in_place
+from surprise_wrappers.support.compiled import compiled_in_place, inner
 
 MISFITS = (ValueError, LookupError, TypeError, RuntimeError)
 
 
-@compiled_in_place
+@inner
 def is_sound(row: np.ndarray, obs_width: int, classes: np.ndarray) -> bool:
     """Whether a row is finite, and its observations' classes exist."""
     faults, change = 0, row[len(row) - obs_width :]

@@ -12,7 +12,7 @@ import torch
 from gymnasium import spaces
 
 from surprise_wrappers.encoding import images
-from surprise_wrappers.support.arrays import Array, beside, join
+from surprise_wrappers.support.arrays import Array, beside, join, to_host
 from surprise_wrappers.support.parsing import suggestion
 
 Path = tuple[Any, ...]
@@ -37,12 +37,14 @@ class _Part:
             return self.image.width
         return math.prod(self.shape) if self.entries is None else len(self.entries)
 
-    def writer(self, out: np.ndarray) -> Writer:
+    def writer(self, out: np.ndarray, exact: bool) -> Writer:
         """A function that fills ``out``, of shape (n, width), from a value of the whole space."""
         if self.entries is None and self.start is None and self.image is None:
             write = partial(setitem, out.reshape(len(out), *self.shape), ...)
         else:
             write = partial(self._convert, out)
+        if exact:
+            write = partial(_write_exactly, write, (len(out), *self.shape))
         return (lambda value: write(reduce(getitem, self.path, value))) if self.path else write
 
     def _convert(self, out: np.ndarray, value: Any) -> None:
@@ -63,6 +65,12 @@ class _Part:
         if given != self.shape and given[1:] != self.shape and not (size == 1 and given[1:] in ((), (1,))):
             raise ValueError(f"{_name(self.path) or 'it'} has the shape {given}, but one row's is {self.shape}")
         return self._columns(batch.reshape(-1, size))
+
+
+def _write_exactly(write: Writer, shape: tuple[int, ...], value: Any) -> None:
+    if (value := to_host(value)).shape != shape:
+        raise ValueError(f"the shape is {value.shape}, not {shape}")
+    write(value)
 
 
 def _name(path: Path) -> str:
@@ -161,10 +169,13 @@ class Encoder:
             for part, (path, leaf, entries) in zip(parts, leaves, strict=True)
         ]
 
-    def writer(self, out: np.ndarray) -> Writer:
-        """A function that fills ``out`` from a batch of ``len(out)`` values, or one row from a single value."""
+    def writer(self, out: np.ndarray, exact: bool = False) -> Writer:
+        """A function that fills ``out`` from a batch of ``len(out)`` values, or one row from a single value.
+
+        If it is ``exact``, it takes such a batch alone, and takes tensors too.
+        """
         edges = np.cumsum([part.width for part in self._parts])[:-1]
-        writers = [part.writer(view) for part, view in zip(self._parts, np.split(out, edges, 1), strict=True)]
+        writers = [part.writer(view, exact) for part, view in zip(self._parts, np.split(out, edges, 1), strict=True)]
 
         def write(value: Any) -> None:
             for write_part in writers:

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from surprise_wrappers.support.compiled import compiled, compiled_in_place
+from surprise_wrappers.support.compiled import compiled_in_place, inner
 
 ADD, SUBTRACT, MULTIPLY, DIVIDE, EQUAL, CLIP, EXP, LOG, SQRT, TANH, TAKE, SUM, PRODUCT = range(13)
 
 
 # The C library's exp and log take one value at a time, and would cost more than the rest together.
-@compiled
+@inner
 def exp(x: float) -> float:
     """exp(x / 256) by its series, then squared eight times. Exact to float32 for |x| <= 40."""
     x, y = x / 256, 0.0
@@ -19,7 +19,7 @@ def exp(x: float) -> float:
     return y
 
 
-@compiled
+@inner
 def log(x: float) -> np.floating:
     """The float's exponent, and the series of atanh for its mantissa. For normal, positive float32 values."""
     bits = np.float32(x).view(np.int32)
@@ -30,7 +30,7 @@ def log(x: float) -> np.floating:
     return y * t + np.float32((bits >> 23) - 127) * np.float32(np.log(2))
 
 
-@compiled_in_place
+@inner
 def _execute(code: np.ndarray, slots: np.ndarray, weights: np.ndarray) -> None:
     """An instruction is (operation, result, size, a, b, count).
 

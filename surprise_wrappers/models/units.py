@@ -7,6 +7,7 @@ import numpy as np
 from surprise_wrappers.encoding.transitions import Layout
 from surprise_wrappers.models.ops import Ops
 from surprise_wrappers.support.arrays import Array
+from surprise_wrappers.support.compiled import clip, compiled_in_place
 from surprise_wrappers.support.state import Stateful
 
 LIMIT = 10.0  # standard units; the model sees anything beyond as if it were at the limit
@@ -32,6 +33,19 @@ class Units(NamedTuple):
         return cls(centre.astype(dtype)[None], inverse_scale.astype(dtype)[None], limit)
 
 
+@compiled_in_place
+def _shift_and_add(
+    rows: np.ndarray, origin: np.ndarray, total: np.ndarray, squares: np.ndarray, out: np.ndarray
+) -> None:
+    for row in range(len(rows)):
+        given, shifted = rows[row], out[row]
+        for i in range(len(origin)):
+            shifted[i] = clip(given[i] - origin[i], -HUGE, HUGE)
+        for i in range(len(origin)):
+            total[i] += shifted[i]
+            squares[i] += np.float64(shifted[i]) ** 2
+
+
 class Moments(Stateful):
     """Sums over rows measured from ``origin``, which lets float32 hold data with a large offset."""
 
@@ -47,11 +61,8 @@ class Moments(Stateful):
         if not self.count:
             is_input = self._layout.is_real() & (np.arange(self._layout.width) < self._layout.change_start)
             self.origin = np.where(is_input, rows[0], 0)
-        shifted = (rows - self.origin).clip(-HUGE, HUGE).astype(np.float32, copy=False)
-        wide = shifted.astype(float)
+        _shift_and_add(rows, self.origin, self.total, self.squares, shifted := np.empty(rows.shape, np.float32))
         self.count += len(rows)
-        self.total += np.einsum("ij->j", wide)
-        self.squares += np.einsum("ij,ij->j", wide, wide)
         return shifted
 
     def centre_and_scale(self) -> tuple[np.ndarray, np.ndarray]:

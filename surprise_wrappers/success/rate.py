@@ -11,7 +11,7 @@ from surprise_wrappers.models.units import HUGE
 from surprise_wrappers.options import Settings
 from surprise_wrappers.success.rewards import RewardJudge
 from surprise_wrappers.support.arrays import to_host
-from surprise_wrappers.support.compiled import compiled
+from surprise_wrappers.support.compiled import compiled_in_place
 from surprise_wrappers.support.state import Stateful, checked, require
 
 RECENT, LASTING = 10, 50  # the half-lives of the two rates, in episodes of all the envs together
@@ -33,31 +33,27 @@ EPISODE = np.dtype(
 )
 
 
-@compiled
-def _step_numbers(outcomes: np.ndarray, episodes: np.ndarray) -> np.ndarray:
+@compiled_in_place
+def _number_steps(outcomes: np.ndarray, episodes: np.ndarray, numbers: np.ndarray) -> None:
     """Each step's number in its episode, from 1."""
-    numbers = np.zeros(outcomes.shape, np.int64)
     for t in range(len(outcomes)):
         for env in range(len(episodes)):
             numbers[t, env] = episodes[env].steps + outcomes[t, env].counted
             episodes[env].steps = 0 if outcomes[t, env].done else numbers[t, env]
-    return numbers
 
 
-@compiled
-def _survivals(outcomes: np.ndarray, episodes: np.ndarray) -> np.ndarray:
+@compiled_in_place
+def _mark_survivals(outcomes: np.ndarray, episodes: np.ndarray, survived: np.ndarray) -> None:
     """The steps that reached a time limit, in envs whose first episodes all died before it."""
-    survived = np.zeros(outcomes.shape, np.bool_)
     for t in range(len(outcomes)):
         for env in range(len(episodes)):
             outcome, episode = outcomes[t, env], episodes[env]
             if outcome.done and outcome.counted and 0 <= episode.deaths < MANY_DEATHS:
                 episode.deaths = episode.deaths + 1 if outcome.terminated else -1
             survived[t, env] = outcome.done and not outcome.terminated and episode.deaths == MANY_DEATHS
-    return survived
 
 
-@compiled
+@compiled_in_place
 def _count_trials(outcomes: np.ndarray, successes: np.ndarray, longest_trial: int, episodes: np.ndarray) -> Any:
     """Each env keeps rates of its own. A common rate would be led by whichever episodes are the shortest.
 
@@ -127,7 +123,7 @@ class SuccessRate(Stateful):
         """Judge the waiting steps, and return which of them succeeded, as (steps, num_envs)."""
         outcomes, self._waiting = self._outcomes(), bytearray()
         counted, done = outcomes["counted"], outcomes["done"]
-        numbers = _step_numbers(outcomes, self.episodes)
+        _number_steps(outcomes, self.episodes, numbers := np.empty(outcomes.shape, np.int64))
         self.longest = max(self.longest, int(numbers.max(initial=0)))
         self.longest_ended = max(self.longest_ended, int(numbers[done].max(initial=0)))
         self.told |= bool((counted & (outcomes["success"] != UNTOLD)).any())
@@ -135,7 +131,7 @@ class SuccessRate(Stateful):
         if counted.any():
             opening, early = (numbers == 1) & ~done, outcomes["terminated"] & (numbers < self.longest)
             rewards = self._reward_weight * outcomes["reward"][counted]
-            survived = _survivals(outcomes, self.episodes)
+            _mark_survivals(outcomes, self.episodes, survived := np.empty(outcomes.shape, bool))
             successes[counted] = self.judge.judge(rewards, opening[counted], early[counted], survived[counted])
         if self.told or self._option is not None:
             successes = counted & (outcomes["success"] == 1)

@@ -10,7 +10,7 @@ import numpy as np
 from surprise_wrappers.internals import NO_REFERENCE_COUNTS, bind
 
 # Reordering lets loops use vector registers. Infinities and NaN keep their meaning.
-_OPTIONS: Any = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
+_OPTIONS: Any = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def compiled(function: Callable[..., Any], **options: Any) -> Any:
@@ -23,6 +23,11 @@ def compiled(function: Callable[..., Any], **options: Any) -> Any:
 def compiled_in_place(function: Callable[..., Any]) -> Any:
     """For code that makes no array. Counting references to its tables would cost more than its arithmetic."""
     return compiled(function, **NO_REFERENCE_COUNTS)
+
+
+def inner(function: Callable[..., Any]) -> Any:
+    """For code in place that only compiled code calls. With no entry for Python, it compiles sooner."""
+    return numba.extending.register_jitable(**_OPTIONS, **NO_REFERENCE_COUNTS)(function)
 
 
 def ready(call: Callable[..., Any], *later: Any) -> Callable[..., Any]:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+import numba
 import numpy as np
 import pytest
 import torch
@@ -192,5 +193,6 @@ def test_scoring_by_tape_or_numpy_equals_the_formula_in_torch(layout, num_envs, 
 
 def test_the_kernels_exp_and_log():
     x = np.linspace(-40, 40, 2001)
-    assert [kernel.exp(value) for value in x] == approx(np.exp(x), rel=2e-7, abs=0)
-    assert [kernel.log(value) for value in np.exp(x)] == approx(x, rel=2e-7, abs=5e-7)
+    exp, log = numba.njit(lambda x: kernel.exp(x)), numba.njit(lambda x: kernel.log(x))
+    assert [exp(value) for value in x] == approx(np.exp(x), rel=2e-7, abs=0)
+    assert [log(value) for value in np.exp(x)] == approx(x, rel=2e-7, abs=5e-7)
