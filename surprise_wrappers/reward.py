@@ -28,11 +28,14 @@ class IntrinsicReward(BonusState):
 
     NumPy arrays in give an array out, and torch tensors give a tensor on their device.
 
+    ```pycon
     >>> reward = IntrinsicReward(spaces.Box(-9, 9, (2,)), spaces.Discrete(3), num_envs=4, train_freq=40)
     >>> for obs, next_obs in np.random.default_rng(0).normal(size=(20, 2, 4, 2)):
     ...     bonus = reward.step(obs, [0, 1, 2, 0], next_obs, np.zeros(4), [False] * 4, [False] * 4)
     >>> bonus.shape, reward.transitions_seen
     ((4,), 80)
+
+    ```
     """
 
     def __init__(

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 import torch
 from gymnasium import spaces
-from helpers import NAMES, Sampler, box, documented_bonus, go_on, play, python, remembered, reward_on_walk, walk
+from helpers import NAMES, QUICK, Sampler, box, documented_bonus, go_on, play, python, remembered, reward_on_walk, walk
 from pytest import approx
 from stable_baselines3 import PPO
 
-from surprise_wrappers import IntrinsicRewardCallback, IntrinsicRewardWrapper
+from surprise_wrappers import IntrinsicReward, IntrinsicRewardCallback, IntrinsicRewardWrapper
 from surprise_wrappers.encoding.spaces import Encoder
 from surprise_wrappers.encoding.transitions import Transitions
 from surprise_wrappers.models import formula
@@ -129,6 +129,18 @@ def test_image_features_are_not_rounded_to_tf32():
     encoder = Encoder("observation", spaces.Box(0, 255, (4, 84, 84), np.uint8))
     frames, dtype = np.random.default_rng(0).integers(256, size=(5, 4, 84, 84), dtype=np.uint8), np.dtype(np.float32)
     assert encoder.encode(on_gpu(frames), dtype).cpu().numpy() == approx(encoder.encode(frames, dtype), abs=1)
+
+
+def test_the_learned_encoder_trains_and_scores_on_the_gpu():
+    space, options = spaces.Box(0, 255, (16, 16), np.uint8), {**QUICK, "eta": 1, "seed": 0, "bonus": "surprisal"}
+    cpu, gpu = (
+        IntrinsicReward(space, spaces.Discrete(2), 8, **options | {"device": device}, encoder="inverse_dynamics")
+        for device in ("cpu", "cuda")
+    )
+    for obs, next_obs in np.random.default_rng(0).integers(256, size=(6, 2, 8, 16, 16), dtype=np.uint8):
+        step = obs, np.arange(8) % 2, next_obs, *np.zeros((3, 8), np.float32)
+        expected, paid = cpu.step(*step), gpu.step(*map(on_gpu, step))
+    assert paid.is_cuda and expected.any() and paid.cpu().numpy() == approx(expected, abs=0.05)
 
 
 def test_the_callback_follows_an_agent_on_the_gpu():

@@ -20,6 +20,7 @@ class Bonus(Stateful):
     Each step calls ``score``, ``follow`` and ``learn``, and then ``reset`` if an episode ended. Every ``train_freq``
     transitions, ``fit`` comes last. Name what is learned in ``saved`` and ``per_env``, so that a run can resume.
 
+    ```pycon
     >>> from surprise_wrappers import IntrinsicReward
     >>> from gymnasium.spaces import Box
     >>> class Speed(Bonus):
@@ -29,6 +30,8 @@ class Bonus(Stateful):
     >>> reward = IntrinsicReward(Box(-9, 9, (2,)), Box(-1, 1, (1,)), bonus=Speed(), eta=0.5)
     >>> reward.score([[0, 0]], [[1]], [[1, 2]])
     array([1.5], dtype=float32)
+
+    ```
     """
 
     context: Context

@@ -79,7 +79,7 @@ class Encoded(Composite):
             each.context = context
             each.setup()
         self.moments, self.model = Moments(layout), DynamicsModel(layout, context.settings, context.device, self.lag)
-        context.layers += self.model.sizes * self._inner_uses_model
+        context.layers += self.model.sizes if self._inner_uses_model else []
         self._copies = DeviceCopies()
         self._latest: Any = None  # a batch and its code, until the step's end
         self.bonus.context = replace(context, layout=layout, model=self.model)

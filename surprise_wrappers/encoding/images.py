@@ -47,7 +47,8 @@ class RandomFeatures:
         shapes = (CHANNELS, planes, *self._stride), (CHANNELS, CHANNELS, 3, 3), (CHANNELS * rows * columns, FEATURES)
         weights = [rng.randint(2, size=shape) * 2.0 - 1 for shape in shapes]
         # On CUDA a float32 convolution is rounded to TF32.
-        self._weights, self._copies = {True: weights, False: [*map(np.float32, weights)]}, DeviceCopies()
+        self._weights = {True: weights, False: [each.astype(np.float32) for each in weights]}
+        self._copies = DeviceCopies()
 
     def __call__(self, x: torch.Tensor) -> torch.Tensor:
         first, second, projection = (self._copies(each, x.device) for each in self._weights[x.is_cuda])

@@ -130,7 +130,8 @@ def select(words: Sequence[str]) -> list[Task]:
     known: dict[str, list[Task]] = {}
     for task in TASKS:
         family = [task.family] * ("suite" in task.groups)
-        for word in {task.env, task.name, task.name.rpartition("-v")[0], *task.groups, *family}:
+        plain = task.name.rpartition("-v")[0]
+        for word in {task.env, task.name, plain, plain.removeprefix("MiniGrid-"), *task.groups, *family}:
             known.setdefault(word.lower(), []).append(task)
     for word in words:
         if word.lower() not in known:

@@ -105,11 +105,14 @@ _FOLLOWERS: dict[Any, Callable[..., None]] = {
 class PrioritizedReplayCallback(BaseCallback):
     """Gives one of our replay buffers the agent's TD errors, and the agent its importance weights.
 
+    ```pycon
     >>> from surprise_wrappers import PrioritizedReplayBuffer as buffer
     >>> agent = DQN("MlpPolicy", "CartPole-v1", replay_buffer_class=buffer, replay_buffer_kwargs={"variant": "rank"})
     >>> agent = agent.learn(200, callback=PrioritizedReplayCallback())
     >>> agent.replay_buffer.sampler.errors.shape
     (200,)
+
+    ```
     """
 
     def _on_training_start(self) -> None:

@@ -76,9 +76,12 @@ def _cap(header: Header) -> int:
 class OptionLearner:
     """Is paid for the salient events that it failed to predict, and keeps each as a skill. See docs/skills.md.
 
+    ```pycon
     >>> learner = OptionLearner(gym.make("surprise/Playroom-v0"), seed=0).learn(20_000)
     >>> learner.run_skill("light_on").succeeded
     True
+
+    ```
     """
 
     def __init__(self, env: gym.Env | str, events: Events | None = None, **options: Any) -> None:

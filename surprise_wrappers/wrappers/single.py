@@ -17,11 +17,14 @@ from surprise_wrappers.wrappers.monitor import TaskMonitor, WatchedInfo, hide_re
 class IntrinsicRewardWrapper(BonusWrapper, gym.Wrapper, gym.utils.RecordConstructorArgs):
     """Adds an exploration bonus to an env's reward.
 
+    ```pycon
     >>> env = IntrinsicRewardWrapper(gym.make("CartPole-v1"), bonus="surprisal", eta=0.1)
     >>> obs, info = env.reset(seed=0)
     >>> obs, reward, terminated, truncated, info = env.step(0)
     >>> info  # there is no bonus before the first fit
     {'extrinsic_reward': 1.0, 'intrinsic_reward': 0.0}
+
+    ```
     """
 
     def __init__(self, env: gym.Env, **options: Unpack[Options]) -> None:

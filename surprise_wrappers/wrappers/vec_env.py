@@ -22,12 +22,15 @@ from surprise_wrappers.wrappers.single import IntrinsicRewardWrapper
 class VecIntrinsicRewardWrapper(BonusWrapper, PicklableVecWrapper, VecEnvWrapper):
     """Adds an exploration bonus to every env's reward, from one shared model.
 
+    ```pycon
     >>> from stable_baselines3.common.env_util import make_vec_env
     >>> envs = VecIntrinsicRewardWrapper(make_vec_env("MountainCar-v0", n_envs=2), bonus="learning_progress")
     >>> obs = envs.reset()
     >>> obs, rewards, dones, infos = envs.step(np.array([0, 2]))
     >>> infos[0]["extrinsic_reward"]
     -1.0
+
+    ```
     """
 
     def __init__(self, venv: VecEnv, **options: Unpack[Options]) -> None:

@@ -14,12 +14,15 @@ from surprise_wrappers.wrappers.kinds import env_name, require_kind
 class IntrinsicRewardWrapper(BonusWrapper, VectorWrapper):
     """Adds an exploration bonus to every env's reward, from one shared model, in any autoreset mode.
 
+    ```pycon
     >>> import gymnasium as gym
     >>> envs = IntrinsicRewardWrapper(gym.make_vec("CartPole-v1", num_envs=3))
     >>> obs, infos = envs.reset(seed=0)
     >>> obs, rewards, terminated, truncated, infos = envs.step(envs.action_space.sample())
     >>> infos["extrinsic_reward"]
     array([1., 1., 1.])
+
+    ```
     """
 
     def __init__(self, env: VectorEnv, **options: Unpack[Options]) -> None:
