@@ -2,21 +2,26 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 ONE_THREAD := OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
-FULL_MEMORY := --bonus surprisal --envs 1 --env playback-128 --transitions 100000 --fill
 
-.PHONY: demo test lint pytest test-lowest benchmark gpu playroom
+.PHONY: demo test lint pytest site pictures test-lowest benchmark gpu playroom
 
 demo: $(VENV)/installed
 	$(BIN)/surprise-wrappers compare --env surprise/SparseCartpoleSwingup-v0 --algo trpo \
 		--bonus none auto --steps 400000 --seeds 4 --out runs/demo
 
-test: lint pytest
+test: pytest lint
 
-lint: $(VENV)/installed-dev
+lint: site
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+site: $(VENV)/installed-dev
+	$(BIN)/zensical build --strict --clean
+
+pictures: $(VENV)/installed-dev
+	$(ONE_THREAD) $(BIN)/python benchmarks/learning/pictures.py
 
 pytest: $(VENV)/installed-dev
 	$(BIN)/pytest -q -n 2 --dist worksteal
@@ -37,11 +42,7 @@ benchmark: .peer/installed
 	$(ONE_THREAD) $(BIN)/python benchmarks/speed/tasks.py
 	$(ONE_THREAD) $(BIN)/python benchmarks/speed/endurance.py
 	$(ONE_THREAD) $(BIN)/python benchmarks/speed/ppo_overhead.py --env CartPole-v1 playback-128 --transitions 30720
-	$(ONE_THREAD) $(BIN)/python benchmarks/speed/ppo_overhead.py --bonus surprisal
-	$(BIN)/python benchmarks/speed/ppo_overhead.py --bonus surprisal
-	$(ONE_THREAD) $(BIN)/python benchmarks/speed/ppo_overhead.py --envs 1 --env CartPole-v1 --bonus learning_progress
-	$(ONE_THREAD) $(BIN)/python benchmarks/speed/ppo_overhead.py $(FULL_MEMORY)
-	$(BIN)/python benchmarks/speed/ppo_overhead.py $(FULL_MEMORY)
+	$(ONE_THREAD) $(BIN)/python benchmarks/speed/startup.py
 
 gpu: .peer/installed
 	$(BIN)/python -c "import torch; print(torch.cuda.get_device_name())"

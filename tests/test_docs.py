@@ -2,29 +2,55 @@
 
 import ast
 import re
+import shlex
 from pathlib import Path
 
 import pytest
+from forked import python_m
 
 from surprise_wrappers.options import Settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-EXAMPLES = {
-    f"{page.name}-{index}": code
-    for page in PAGES
-    for index, code in enumerate(re.findall(r"```python\n(.*?)```", page.read_text(), re.S))
+# What makes each command brief. The README's pip and make are those that install and run these tests.
+BRIEF = {
+    "rl_zoo3.train": "-n 1",
+    "rl_zoo3.enjoy": "-n 10",
+    "compare": "--seeds 1 --steps 64 --workers 1 --hyperparams n_steps:8",
+    "bench": "--seeds 1 --tasks Hanoi --workers 1 --hyperparams n_steps:8 n_timesteps:64",
+    "playroom": "--steps 2000 --seeds 1",
 }
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
-def test_example_runs(name, tmp_path, monkeypatch):
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)
+
+
+def pages_with(language):
+    return pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, language)], ids=lambda p: p.name)
+
+
+@pages_with("python")
+def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    exec(re.sub(r"(?<=agent.learn\()\d\d+_000|(?<=learn\()\d{3}_000", "1", EXAMPLES[name]), {})
+    code = re.sub(r"(?<=agent.learn\()\d\d+_000|(?<=learn\()\d{3}_000", "1", "".join(blocks(page, "python")))
+    exec(re.sub(r"n_steps=\d{3}", "n_steps=50", code), {})
+
+
+@pages_with("sh")
+def test_commands_run(page, tmp_path):
+    for line in "".join(blocks(page, "sh")).replace("\\\n", "").splitlines():
+        match shlex.split(line, comments=True):
+            case ["python", "-m", module, *arguments]:
+                python_m(module, *arguments, *BRIEF[module].split(), cwd=tmp_path)
+            case ["surprise-wrappers", command, *arguments]:
+                python_m("surprise_wrappers", command, *arguments, *BRIEF[command].split(), cwd=tmp_path)
+            case [program, *_]:
+                assert (page.name, program) in [("README.md", "pip"), ("README.md", "make")]
 
 
 def test_the_training_loop_solves_its_task_and_does_not_without_the_bonus():
-    code = EXAMPLES["own-loop.md-0"]
+    (code,) = blocks(ROOT / "docs/own-loop.md", "python")
     for text, solved in [(code, True), (code.replace("seed=0)", "seed=0, eta=0)", 1), False)]:
         exec(text, names := {})
         assert (names["reward"].figures()["success_rate"] > 0.9) == solved

@@ -1,4 +1,4 @@
-"""The baselines of docs/suite.md. Each arm has a table of runs, and a task that is in it is not run again."""
+"""The suite's figures in docs/results.md. Each arm has a table of runs, and a task in it is not run again."""
 
 import argparse
 from itertools import groupby
@@ -82,8 +82,6 @@ def show(arms, tasks):
     order = pd.DataFrame({"task": [task.name for task in tasks]})
     runs = order.merge(runs)[runs.columns]
     summary = scores.summary_table(runs)
-    RUNS.mkdir(parents=True, exist_ok=True)
-    scoreboard.write(RUNS, runs, summary, [], {}, "make baselines")
     scoreboard.print_tables(runs, summary, [], plain_console())
 
 

@@ -53,6 +53,6 @@ ablation-model ablation-actions: $(VENV)/installed-dev
 	$(BIN)/surprise-wrappers bench --bonus auto $($@) --out runs/results/$@
 	cp runs/results/$@/runs.csv benchmarks/results/$@.csv
 
-# The runs behind docs/suite.md.
+# The runs behind the suite's tables.
 baselines: .peer/installed
 	PYTHONPATH=.peer $(BIN)/python benchmarks/learning/baselines.py
