@@ -7,12 +7,14 @@ import signal
 import subprocess
 import sys
 import tempfile
+from multiprocessing import forkserver
 from pathlib import Path
 
 import loky
 
 CONTEXT = multiprocessing.get_context("forkserver")
 CONTEXT.set_forkserver_preload(["torch._dynamo", "rl_zoo3.exp_manager", "scipy.stats", "numba", "matplotlib.pyplot"])
+SERVER = "_forkserver_address", "_forkserver_authkey"
 REAL_POOL = loky.ProcessPoolExecutor
 
 
@@ -26,12 +28,13 @@ def warm_pool(workers, timeout, env):
     return REAL_POOL(workers, None, None, timeout, CONTEXT, _adopt, (os.environ | env, os.getpid()))
 
 
-def _main(module, arguments, cwd, variables, outputs, warm_workers):
+def _main(module, arguments, cwd, variables, outputs, server):
     for descriptor, path in enumerate(outputs, 1):
         os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT), descriptor)
     os.chdir(cwd)
     _adopt(variables, os.getppid())
-    if warm_workers:
+    if server:  # without this, the command would start a server of its own
+        vars(forkserver._forkserver).update(server, ensure_running=lambda: None)
         loky.ProcessPoolExecutor = warm_pool
     else:  # as from a terminal, where Ctrl-C reaches the whole group
         os.setsid()
@@ -42,7 +45,9 @@ def _main(module, arguments, cwd, variables, outputs, warm_workers):
 
 
 def start(module, *arguments, cwd, outputs=(os.devnull, os.devnull), warm_workers=False):
-    given = module, list(map(str, arguments)), cwd, dict(os.environ), outputs, warm_workers
+    forkserver.ensure_running()
+    server = {name: getattr(forkserver._forkserver, name) for name in SERVER if warm_workers}
+    given = module, list(map(str, arguments)), cwd, dict(os.environ), outputs, server
     (process := CONTEXT.Process(target=_main, args=given)).start()
     return process
 

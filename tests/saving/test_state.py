@@ -213,4 +213,4 @@ def test_a_dict_with_an_image_resumes_under_vec_normalize(tmp_path):
     resumed = PPO.load(tmp_path / "agent", VecNormalize.load(tmp_path / "normal", envs()))
     resumed.learn(40, callback := IntrinsicRewardCallback(**QUICK))
     reward = callback.wrapper.intrinsic_reward
-    assert (reward.transitions_seen, reward.encoder.layout.obs_width) == (80, 64 + 2)
+    assert (reward.transitions_seen, reward.encoder.layout.obs_width) == (80, 64 + 48 + 2)

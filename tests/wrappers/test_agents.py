@@ -97,4 +97,4 @@ def test_pong_from_stacked_pixels():
     agent = A2C("CnnPolicy", envs, n_steps=10, policy_kwargs=small, seed=0)
     agent.learn(40, callback := IntrinsicRewardCallback(**{**QUICK, "train_freq": 25}))
     assert agent.rollout_buffer.rewards.std() > 0
-    assert callback.wrapper.intrinsic_reward.encoder.layout.width == 64 + 1 + 64
+    assert callback.wrapper.intrinsic_reward.encoder.layout.width == 128 + 1 + 128
