@@ -33,8 +33,10 @@ def pages_with(language):
 @pages_with("python")
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    code = re.sub(r"(?<=agent.learn\()\d\d+_000|(?<=learn\()\d{3}_000", "1", "".join(blocks(page, "python")))
-    exec(re.sub(r"n_steps=\d{3}", "n_steps=50", code), {})
+    examples = blocks(page, "python")
+    for code in ["".join(examples)] if page.name == "tutorial.md" else examples:  # only its blocks build on each other
+        code = re.sub(r"(?<=agent.learn\()\d\d+_000|(?<=learn\()\d{3}_000", "1", code)
+        exec(re.sub(r"n_steps=\d{3}", "n_steps=50", code), {})
 
 
 @pages_with("sh")

@@ -10,7 +10,6 @@ import pytest
 from helpers import python
 
 ROOT = Path(__file__).parents[1]
-COMMAND = "venv/bin/surprise-wrappers"
 
 
 def from_a_wheel(source):
@@ -26,7 +25,7 @@ def from_git(source):
 
 
 @pytest.mark.parametrize("package", [from_a_wheel, from_git])
-def test_it_runs_after_an_install(package, tmp_path):
+def test_the_zoo_trains_after_an_install(package, tmp_path):
     shutil.copytree(
         ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "__pycache__", "runs", "logs", "dist")
     )
@@ -41,13 +40,13 @@ def test_it_runs_after_an_install(package, tmp_path):
 
     (tmp_path / "work/envs").mkdir(parents=True)
     (tmp_path / "work/envs/__init__.py").touch()
-    if package is from_git:
-        assert "surprise/Lock-v0" in python("envs", cwd=tmp_path / "work", executable=tmp_path / COMMAND).stdout
-        return
-    # As in a container image, the install and the home folder are read-only.
-    lock = 'mount --bind "$0" "$0" && mount -o remount,bind,ro "$0" && ! touch "$0/probe" && exec "$@"'
-    variables = ["env", "-u", "XDG_CACHE_HOME", "-u", "NUMBA_CACHE_DIR", f"HOME={tmp_path / 'venv/home'}"]
     command = "-m rl_zoo3.train --algo trpo --env surprise/SparseMountainCar-v0 -n 10000 --gym-packages surprise_envs"
     zoo = [executable, *command.split(), "--conf-file", "zoo_configs.trpo_auto"]
-    locked = ["--map-root-user", "--mount", "sh", "-c", lock, tmp_path / "venv", *variables, *zoo]
-    assert "model_loss" in python(*locked, cwd=tmp_path / "work", executable="unshare").stdout
+    if package is from_a_wheel:  # as in a container image: the install and the home folder are read-only
+        lock = 'mount --bind "$0" "$0" && mount -o remount,bind,ro "$0" && ! touch "$0/probe" && exec "$@"'
+        variables = ["env", "-u", "XDG_CACHE_HOME", "-u", "NUMBA_CACHE_DIR", f"HOME={tmp_path / 'venv/home'}"]
+        zoo = ["unshare", "--map-root-user", "--mount", "sh", "-c", lock, tmp_path / "venv", *variables, *zoo]
+    else:
+        zoo += ["-n", "1"]
+    output = python(*zoo[1:], cwd=tmp_path / "work", executable=zoo[0])
+    assert ("model_loss" if package is from_a_wheel else "Saving to") in output.stdout

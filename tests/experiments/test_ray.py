@@ -29,7 +29,7 @@ def test_a_cluster_that_loses_a_node_gives_the_local_results(tmp_path):
         "RAY_health_check_timeout_ms": "120000",
         "RAY_worker_niceness": "0",  # at Ray's 15, a worker gets a thirtieth of a busy core
     }
-    arguments = [*users_folder(work), "--bonus", "auto", "--seeds", "2"]
+    arguments = [*users_folder(work), "--seeds", "2"]
     # Ending the process namespace ends every Ray process.
     isolate = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
     scenario = [sys.executable, Path(__file__).with_name("ray_scenario.py"), *arguments, "--out", "cluster"]
@@ -43,4 +43,4 @@ def test_a_cluster_that_loses_a_node_gives_the_local_results(tmp_path):
         {path.parent.name: {**json.loads(path.read_text()), "seconds": 0} for path in work.glob(f"{out}/runs/*/*.json")}
         for out in ("cluster", "local")
     )
-    assert len(local) == 2 and cluster == local
+    assert len(local) == 4 and cluster == local
