@@ -26,7 +26,7 @@ ENVS = {
 }
 
 
-def seconds_per_transition(make, num_envs, bonus, transitions, fill):
+def seconds_per_transition(make, num_envs, bonus, transitions):
     # A weight too small to change the run, and no fade, under which the default would rest.
     options = {"bonus": bonus, "eta": 1e-12, "without": ["fade"] * (bonus == "auto")}
     if num_envs == 1:
@@ -34,14 +34,6 @@ def seconds_per_transition(make, num_envs, bonus, transitions, fill):
     else:
         plain, inner = (make_vec_env(make, num_envs) for _ in range(2))
         envs = plain, VecIntrinsicRewardWrapper(inner, **options)
-    memory = envs[1].intrinsic_reward.history.memory
-    envs[1].reset()
-    while fill and len(memory) < memory.capacity:
-        action = envs[1].action_space.sample()
-        if num_envs > 1:
-            envs[1].step(np.array([action] * num_envs))
-        elif any(envs[1].step(action)[2:4]):
-            envs[1].reset()
     # Short rollouts leave the work per transition as it is, and let the turns cancel the machine's drift.
     turn = 512
     seconds = np.zeros((transitions // turn, 2))
@@ -62,12 +54,11 @@ def main():
     parser.add_argument("--envs", nargs="+", type=int, default=[1, 64])
     parser.add_argument("--bonus", default="auto")
     parser.add_argument("--transitions", type=int, default=40_960)
-    parser.add_argument("--fill", action="store_true", help="fill the replay memory before timing")
     args = parser.parse_args()
     print("| Threads | Env | Envs | PPO, µs a transition | Added, ± standard error |\n|---|---|---|---|---|")
     for name in args.env:
         for num_envs in args.envs:
-            plain, wrapped = seconds_per_transition(ENVS[name], num_envs, args.bonus, args.transitions, args.fill)
+            plain, wrapped = seconds_per_transition(ENVS[name], num_envs, args.bonus, args.transitions)
             added = (wrapped - plain) / plain.mean()
             figure = f"{added.mean():.1%} ± {added.std(ddof=1) / len(added) ** 0.5:.1%}"
             cells = torch.get_num_threads(), name, num_envs, f"{plain.mean() * 1e6:.0f}", figure
