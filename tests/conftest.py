@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -6,6 +7,11 @@ from forked import warm_pool
 # Set before the libraries load, and inherited by the commands that tests start.
 os.environ.setdefault("MUJOCO_GL", "egl")
 os.environ.update(SDL_VIDEODRIVER="dummy", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+gc.set_threshold(200_000)  # the libraries' millions of objects make each collection slow
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

@@ -13,7 +13,7 @@ from pathlib import Path
 import loky
 
 CONTEXT = multiprocessing.get_context("forkserver")
-CONTEXT.set_forkserver_preload(["torch._dynamo", "rl_zoo3.exp_manager", "scipy.stats", "numba", "matplotlib.pyplot"])
+CONTEXT.set_forkserver_preload(["preloaded"])
 SERVER = "_forkserver_address", "_forkserver_authkey"
 REAL_POOL = loky.ProcessPoolExecutor
 

@@ -1,6 +1,7 @@
-"""The suite's figures in docs/results.md. Each arm has a table of runs, and a task in it is not run again."""
+"""The suite's figures in docs/results.md. Each arm has a table of runs, and a run in it is not repeated."""
 
 import argparse
+from collections import Counter
 from itertools import groupby
 from pathlib import Path
 
@@ -16,6 +17,7 @@ OTHERS += "e3b", "noveld", "ride", "re3", "pseudo_counts", "ngu"
 PEERS = {f"RLeXplore-{method}": ["suite"] for method in ("RND", "E3B")}
 PEERS |= {f"RLeXplore-{method}": ["small"] for method in ("RIDE", "RE3", "PseudoCounts", "NGU")}
 WEIGHTS = 0.001, 0.01, 0.1
+SEEDS = {"auto": 5}  # and 3 for the other arms
 ENCODERS = "random", "inverse_dynamics"
 # Each arm's tasks. After a colon comes another agent, an encoder or a habit.
 ARMS = {
@@ -34,13 +36,14 @@ def read(path):
     return pd.read_csv(path) if path.exists() else pd.DataFrame(columns=["task"])
 
 
-def complete(arm, path, tasks, **settings):
-    """Add the missing tasks to a table, a family at a time, and return it."""
-    missing = [task for task in tasks if task.name not in set(read(path)["task"])]
-    for _, members in groupby(missing, lambda task: task.family):
+def complete(arm, path, tasks, seeds, first_seed=0, **settings):
+    """Add the missing runs to a table, a family at a time, and return it."""
+    done = Counter(read(path)["task"])
+    missing = [task for task in tasks if done[task.name] < seeds]
+    for (_, had), members in groupby(missing, lambda task: (task.family, done[task.name])):
         family = list(members)
-        out = RUNS / path.stem / family[0].name
-        result = bench(tasks=[task.env for task in family], out=out, device="cpu", **settings)
+        out, rest = RUNS / path.stem / family[0].name, {"first_seed": first_seed + had, "seeds": seeds - had}
+        result = bench(tasks=[task.env for task in family], out=out, device="cpu", **rest, **settings)
         if result.failures or result.skipped:
             raise SystemExit(f"{arm} has failed or skipped runs. See {out / 'report.html'}")
         rows = result.runs.drop(columns="run").assign(arm=arm)
@@ -74,13 +77,16 @@ def run(arm, tasks, workers):
         settings["options"] = {"encoder": variant}
     elif variant:
         settings["agent" if variant in suite.AGENTS else "habit"] = variant
-    complete(arm, path_of(arm), tasks, workers=workers, **settings)
+    complete(arm, path_of(arm), tasks, SEEDS.get(arm, 3), workers=workers, **settings)
 
 
 def show(arms, tasks):
     runs = pd.concat(pd.read_csv(path_of(arm)) for arm in arms)
     order = pd.DataFrame({"task": [task.name for task in tasks]})
     runs = order.merge(runs)[runs.columns]
+    runs = runs[
+        runs["seed"] < runs.groupby(["arm", "task"])["seed"].transform("size").groupby(runs["arm"]).transform("min")
+    ]
     summary = scores.summary_table(runs)
     scoreboard.print_tables(runs, summary, [], plain_console())
 

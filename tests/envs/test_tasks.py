@@ -87,9 +87,9 @@ def test_a_seed_fixes_the_trajectory(env_id):
         env.action_space.seed(0)
         return np.array([env.reset(seed=seed)[0]] + [env.step(env.action_space.sample())[0] for _ in range(40)])
 
-    assert np.array_equal(trajectory(1), trajectory(1))
+    assert np.array_equal(first := trajectory(1), trajectory(1))
     without_chance = "Cliffwalk|TwoBoxes|DeepSea|Hanoi|Lock|Decoy|Stages|Lava|Inchworm|Jugs|TollBridge"
-    assert np.array_equal(trajectory(1), trajectory(2)) == bool(re.search(without_chance, env_id))
+    assert np.array_equal(first, trajectory(2)) == bool(re.search(without_chance, env_id))
 
 
 @control_tasks
