@@ -51,6 +51,12 @@ def test_commands_run(page, tmp_path):
                 assert (page.name, program) in [("README.md", "pip"), ("README.md", "make")]
 
 
+def test_the_zoo_takes_the_yaml(tmp_path):
+    (tmp_path / "own.yml").write_text(*blocks(ROOT / "docs/zoo.md", "yaml"))
+    arguments = "--algo ppo --env MountainCar-v0 --conf-file own.yml -n 8000 --hyperparams n_steps:1000 n_epochs:1"
+    assert re.search(r"\| +eta +\| \d", python_m("rl_zoo3.train", *arguments.split(), cwd=tmp_path).stdout)
+
+
 def test_the_training_loop_solves_its_task_and_does_not_without_the_bonus():
     (code,) = blocks(ROOT / "docs/own-loop.md", "python")
     for text, solved in [(code, True), (code.replace("seed=0)", "seed=0, eta=0)", 1), False)]:

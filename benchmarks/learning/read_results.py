@@ -1,5 +1,6 @@
 """The figures of docs/results.md that need more of a run than its row in a CSV file."""
 
+import argparse
 import json
 import pickle
 from pathlib import Path
@@ -34,8 +35,18 @@ def watching():
         yield {"table": name, "arm": run.arm, "seed": run.seed, "watching": 2 * pixels.mean(), **sizes}
 
 
+def late_lengths():
+    """The steps of the last fifth over the episodes that ended in it."""
+    for name, run, _, result in runs("lengths"):
+        ended = sum(step > 0.8 * run.steps for step, _ in result["episodes"])
+        yield {"table": name, "arm": run.arm, "seed": run.seed, "steps_an_episode": run.steps / 5 / ended}
+
+
 if __name__ == "__main__":
-    for rows in (early_returns, watching):
+    readers = {reader.__name__: reader for reader in (early_returns, watching, late_lengths)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", choices=readers)
+    for rows in map(readers.get, parser.parse_args().names or readers):
         table = pd.DataFrame(rows())
         table.to_csv(f"benchmarks/results/{rows.__name__.replace('_', '-')}.csv", index=False, float_format="%.6g")
         print(table.groupby(["table", "arm"]).median().drop(columns="seed").to_string())

@@ -17,6 +17,7 @@ results.swimmer-trpo := $(TRPO_SWIMMER) --bonus none
 results.noisy-tv := $(TRPO_TV) --bonus auto
 results.noisy-tv-trpo := $(TRPO_TV) --bonus none surprisal learning_progress rnd icm disagreement
 results.noisy-tv-paper := $(TRPO_TV) --bonus surprisal learning_progress --option scaling paper --eta 0.03
+results.lengths := --algo ppo --env surprise/NoisyTV-v0 --bonus none auto --seeds 3
 
 minigrid = --algo ppo --bonus auto --seeds 3 --env minigrid:MiniGrid-$(1)-v0 --steps $(2) --hyperparams env_wrapper:$(3)
 FLAT := "['minigrid.wrappers.ImgObsWrapper','gymnasium.wrappers.FlattenObservation']"
