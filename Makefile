@@ -25,13 +25,13 @@ pictures: $(VENV)/installed-dev
 	$(ONE_THREAD) $(BIN)/python benchmarks/learning/pictures.py
 
 pytest: $(VENV)/installed-dev
-	$(BIN)/pytest -q -n 2 --dist worksteal
+	$(BIN)/pytest -q -n 2 --maxschedchunk 1
 
 # The tests' robot tasks ask for a later Gymnasium than they need.
 test-lowest:
 	PIP_CONSTRAINT=$(CURDIR)/.ci/lowest.txt $(MAKE) VENV=.venv-lowest .venv-lowest/installed-dev
 	.venv-lowest/bin/python -m pip install -q --no-deps "gymnasium-robotics>=1.4"
-	.venv-lowest/bin/pytest -q -n 2 --dist worksteal
+	.venv-lowest/bin/pytest -q -n 2 --maxschedchunk 1
 
 benchmark: .peer/installed
 	$(ONE_THREAD) PYTHONPATH=.peer $(BIN)/python benchmarks/speed/cost.py

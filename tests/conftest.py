@@ -10,6 +10,11 @@ os.environ.update(SDL_VIDEODRIVER="dummy", OMP_NUM_THREADS="1", OPENBLAS_NUM_THR
 gc.set_threshold(200_000)  # the libraries' millions of objects make each collection slow
 
 
+def pytest_collection_modifyitems(items):
+    """The modules that run commands are slow. With them first, no worker is left alone with a long test at the end."""
+    items.sort(key=lambda item: not hasattr(getattr(item, "module", None), "python_m"))
+
+
 def pytest_collection_finish():
     gc.freeze()
 

@@ -44,6 +44,8 @@ def test_commands_run(page, tmp_path):
     for line in "".join(blocks(page, "sh")).replace("\\\n", "").splitlines():
         match shlex.split(line, comments=True):
             case ["python", "-m", module, *arguments]:
+                if module == "rl_zoo3.train" and "--hyperparams" not in arguments:  # a second would replace the first
+                    arguments += ["--hyperparams", "n_envs:2"]
                 python_m(module, *arguments, *BRIEF[module].split(), cwd=tmp_path)
             case ["surprise-wrappers", command, *arguments]:
                 python_m("surprise_wrappers", command, *arguments, *BRIEF[command].split(), cwd=tmp_path)
