@@ -1,13 +1,16 @@
-"""Starts two Ray nodes, runs a comparison on them and kills one in mid-run. See test_ray.py."""
+"""Starts two Ray nodes, kills one during a comparison, and then asks the other for a GPU. See test_ray.py."""
 
 import os
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
 from helpers import wait_for
+
+from surprise_wrappers import cli
 
 # Ray swaps 127.0.0.1 for an outward address, but leaves the rest of the loopback range alone.
 ADDRESS = "127.0.0.2:6379"
@@ -26,6 +29,12 @@ def start_node(*arguments, **variables):
     return node
 
 
+def kill(node, under_way):
+    wait_for(under_way.exists)
+    for process in [node, *node.children(recursive=True)]:
+        process.kill()
+
+
 def main():
     assert [name for _, name in socket.if_nameindex() if psutil.net_if_stats()[name].isup] == []
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
@@ -33,13 +42,12 @@ def main():
     under_way = Path.home() / "under_way"
     start_node("--head", "--include-dashboard=false", "--port=6379")
     doomed = start_node(f"--address={ADDRESS}", CORRIDOR=str(under_way), RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="1")
-    command = [sys.executable, "-m", "surprise_wrappers", *sys.argv[1:], "--ray", ADDRESS, "--gpus-per-run"]
-    comparison = subprocess.Popen([*command, "0.5"])
-    wait_for(lambda: under_way.exists() or comparison.poll() is not None)
-    assert under_way.exists()
-    for process in [doomed, *doomed.children(recursive=True)]:
-        process.kill()
-    sys.exit(comparison.wait())
+    with ThreadPoolExecutor() as threads:
+        killed = threads.submit(kill, doomed, under_way)
+        assert cli.main([*sys.argv[1:], "--ray", ADDRESS, "--out", "cluster"]) == 0
+        killed.result()
+    one_run = ["--bonus", "auto", "--seeds", "1", "--gpus-per-run", "0.5"]
+    assert cli.main([*sys.argv[1:], *one_run, "--ray", ADDRESS, "--out", "gpu"]) == 0
 
 
 if __name__ == "__main__":

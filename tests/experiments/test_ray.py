@@ -32,15 +32,17 @@ def test_a_cluster_that_loses_a_node_gives_the_local_results(tmp_path):
     arguments = [*users_folder(work), "--seeds", "2"]
     # Ending the process namespace ends every Ray process.
     isolate = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
-    scenario = [sys.executable, Path(__file__).with_name("ray_scenario.py"), *arguments, "--out", "cluster"]
+    scenario = [sys.executable, Path(__file__).with_name("ray_scenario.py"), *arguments]
     result = subprocess.run(
         [*isolate, *scenario], cwd=work, env={**os.environ, **variables}, capture_output=True, text=True, timeout=900
     )
     assert result.returncode == 0, result.stdout[-3000:] + result.stderr[-3000:]
 
     python_m("surprise_wrappers", *arguments, "--out", "local", cwd=work)
-    cluster, local = (
+    cluster, gpu, local = (
         {path.parent.name: {**json.loads(path.read_text()), "seconds": 0} for path in work.glob(f"{out}/runs/*/*.json")}
-        for out in ("cluster", "local")
+        for out in ("cluster", "gpu", "local")
     )
     assert len(local) == 4 and cluster == local
+    ((name, result),) = gpu.items()
+    assert result == local[name]
