@@ -34,11 +34,13 @@ results.doorkey-rgb := $(call minigrid,DoorKey-8x8,500000,$(RGB))
 results.ablation-cheetah := $(TRPO_CHEETAH) --steps 300000 --bonus auto --option without frontier
 ablation-model := --tasks CrowdedRooms --option without surprisal
 ablation-actions := --tasks Puck --option without action_surprisal
+x100-unclipped := --tasks Hanoi --habit x100 --hyperparams max_grad_norm:1e9
+BENCH_TABLES := ablation-model ablation-actions x100-unclipped
 
 RESULT_TABLES := $(subst .,-,$(filter results.%,$(.VARIABLES)))
-.PHONY: results baselines ablation-model ablation-actions $(RESULT_TABLES)
+.PHONY: results baselines $(BENCH_TABLES) $(RESULT_TABLES)
 
-results: $(RESULT_TABLES) ablation-model ablation-actions demo
+results: $(RESULT_TABLES) $(BENCH_TABLES) demo
 	$(ONE_THREAD) $(BIN)/python benchmarks/learning/first_example.py > benchmarks/results/first-example.csv
 	$(ONE_THREAD) $(BIN)/python benchmarks/learning/car_speed.py > benchmarks/results/car-speed.csv
 	$(ONE_THREAD) $(BIN)/python benchmarks/learning/noisy_tv.py
@@ -50,7 +52,7 @@ $(RESULT_TABLES): results-%: $(VENV)/installed-dev
 	$(COMPARE) $(results.$*) --out runs/results/$*
 	cp runs/results/$*/runs.csv benchmarks/results/$*.csv
 
-ablation-model ablation-actions: $(VENV)/installed-dev
+$(BENCH_TABLES): $(VENV)/installed-dev
 	$(BIN)/surprise-wrappers bench --bonus auto $($@) --out runs/results/$@
 	cp runs/results/$@/runs.csv benchmarks/results/$@.csv
 
