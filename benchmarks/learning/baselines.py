@@ -84,9 +84,8 @@ def show(arms, tasks):
     runs = pd.concat(pd.read_csv(path_of(arm)) for arm in arms)
     order = pd.DataFrame({"task": [task.name for task in tasks]})
     runs = order.merge(runs)[runs.columns]
-    runs = runs[
-        runs["seed"] < runs.groupby(["arm", "task"])["seed"].transform("size").groupby(runs["arm"]).transform("min")
-    ]
+    shared_seeds = runs.groupby(["arm", "task"]).size().groupby("arm").min()  # that all of an arm's tasks have
+    runs = runs[runs["seed"] < runs["arm"].map(shared_seeds)]
     summary = scores.summary_table(runs)
     scoreboard.print_tables(runs, summary, [], plain_console())
 
